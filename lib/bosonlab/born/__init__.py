@@ -1,0 +1,1 @@
+"""Born machines: boson samplers trained on tables."""

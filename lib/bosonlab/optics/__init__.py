@@ -1,0 +1,1 @@
+"""Photons in linear interferometers: permanents, parities, sampling, noise and chips."""

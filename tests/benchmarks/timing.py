@@ -1,0 +1,60 @@
+"""Timing and reporting, shared by the benchmarks."""
+
+import time
+import tracemalloc
+
+
+def seconds(*calls, budget=1.0):
+    """Best time of each call. They take turns, after a warm-up, so that all meet the same machine."""
+    best = [float("inf")] * len(calls)
+    repeats = []
+    for call in calls:
+        start = time.perf_counter()
+        call()
+        repeats.append(max(1, min(200, int(0.01 / (time.perf_counter() - start)))))
+    deadline, rounds = time.perf_counter() + budget, 0
+    while rounds < 2 or time.perf_counter() < deadline:
+        rounds += 1
+        for index, call in enumerate(calls):
+            start = time.perf_counter()
+            for _ in range(repeats[index]):
+                call()
+            best[index] = min(best[index], (time.perf_counter() - start) / repeats[index])
+    return best
+
+
+def peak_megabytes(call):
+    """Peak of the memory that Python, NumPy and numba allocate during one call."""
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def duration(value):
+    scale, unit = (1, "s") if value >= 1 else (1e3, "ms") if value >= 1e-3 else (1e6, "µs")
+    return f"{value * scale:.3g} {unit}"
+
+
+def heading(title):
+    print(f"\n### {title}\n\n| Work | Ours | Beside | Target |\n|---|---|---|---|", flush=True)
+
+
+def row(work, ours, beside="", target="", met=True):
+    print(f"| {work} | {ours} | {beside} | {target}{'' if met else ' **missed**'} |", flush=True)
+
+
+def race(work, ours, peers, at_least, budget=1.0):
+    """Print how many times faster `ours` is than the fastest of `peers` (name -> call)."""
+    mine, *theirs = seconds(ours, *peers.values(), budget=budget)
+    fastest, name = min(zip(theirs, peers, strict=True))
+    ratio = fastest / mine
+    row(work, duration(mine), f"{ratio:.1f}× {name}", f"{at_least}×", ratio >= at_least)
+
+
+def clock(work, call, at_most=None, budget=0.3):
+    """Print the time and peak memory of `call`, against a limit in seconds if it has one."""
+    (mine,) = seconds(call, budget=budget)
+    target = duration(at_most) if at_most else ""
+    row(work, duration(mine), f"{peak_megabytes(call):.0f} MB", target, not at_most or mine <= at_most)
