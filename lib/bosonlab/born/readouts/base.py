@@ -69,7 +69,7 @@ class Readout:
 
     @staticmethod
     def parity(patterns: Any, photons: int) -> "Readout":
-        """The XOR of one pattern for each photon. `patterns` has a row a mode: an array, strings or a file."""
+        """The XOR of one pattern for each photon. Give a pattern a mode: an array, strings or a file."""
         return _kind("parity").read(patterns, photons)
 
     @staticmethod
@@ -84,7 +84,7 @@ class Readout:
     def from_function(
         function: Callable[[tuple[int, ...]], Any], modes: int, photons: int, bits: int | None = None
     ) -> "Readout":
-        """Tabulate `function` on the collision-free outcomes. It returns bits, or a number if given `bits`."""
+        """Tabulate `function` on the collision-free outcomes. It returns bits, or with `bits` a number."""
         return _kind("table").tabulate(function, modes, photons, bits)
 
     def __call__(self, outcomes: ArrayLike) -> np.ndarray:
@@ -119,6 +119,11 @@ class Readout:
             slots, self.photons, min(MAX_LISTED, MAX_CELLS // max(self.bits, 8 * self.photons))
         )
 
+    @property
+    def trainable(self) -> bool:
+        """Whether a circuit of this size is small enough to build."""
+        return self.modes * self.photons <= MAX_AMPLITUDES
+
     def outcomes(self) -> np.ndarray:
         """Return every outcome with no lost photon that this readout reads, in order of rank."""
         if not self.listable:
@@ -145,7 +150,7 @@ class Readout:
 
     def require_trainable(self) -> None:
         """Raise if a circuit of this size is too large to hold in memory."""
-        if self.modes * self.photons > MAX_AMPLITUDES:
+        if not self.trainable:
             raise ValueError(
                 f"This {self} is too large to build or train: it has {ranks.show(self.modes * self.photons)} "
                 f"amplitudes, and the limit is {MAX_AMPLITUDES:,}. Use a level with fewer modes."
@@ -159,14 +164,14 @@ class Readout:
         "deterministic" always picks the same one and "stochastic" picks uniformly. "guided" picks among a few
         uniform draws, in proportion to their probability under `model`.
         """
-        _checks.choice("how", how, LIFTS)
+        _checks.choice("The lift", how, LIFTS)
         rows, random = _checks.bit_rows("bits", bits, self.bits), _checks.generator(rng)
         self.require_reachable(rows)
         if how == "deterministic":
             return self._fixed_preimages(rows)
         if how == "stochastic":
             return self._uniform_preimages(rows, random)
-        tiles = getattr(model, "tiles", ())
+        tiles: Any = getattr(model, "tiles", ())
         if len(tiles) != 1 or tiles[0].readout != self:
             raise ValueError("model must be a one-tile model with this readout, to guide the lift.")
         draws = self._uniform_preimages(np.repeat(rows, GUIDED_DRAWS, axis=0), random)
@@ -175,7 +180,7 @@ class Readout:
         return draws[np.arange(len(rows)) * GUIDED_DRAWS + chosen]
 
     def preimages(self, row: Any, limit: int = 1000) -> np.ndarray:
-        """Return up to `limit` outcomes that are read as `row`: the first by rank, or random ones if large."""
+        """Return up to `limit` outcomes that are read as `row`: the first by rank, else random ones."""
         rows = as_rows("row", [row], self.bits)
         limit = _checks.whole("limit", limit, 1, MAX_LISTED)
         if self.listable:
@@ -302,7 +307,8 @@ def as_rows(name: str, rows: Any, width: int | None = None) -> np.ndarray:
     checked = _checks.bit_rows(name, rows, width).copy()
     if not 0 < checked.size <= MAX_CELLS or checked.shape[1] > MAX_BITS:
         raise ValueError(
-            f"{name} must hold 1 to {MAX_CELLS:,} bits, at most {MAX_BITS:,} a row, but has shape {checked.shape}."
+            f"{name} must hold 1 to {MAX_CELLS:,} bits, at most {MAX_BITS:,} a row, "
+            f"but has shape {checked.shape}."
         )
     checked.flags.writeable = False
     return checked

@@ -88,6 +88,16 @@ class Bleed(Readout):
         """Return the mask of the working modes among `modes`."""
         return self._working_index(np.asarray(modes)) >= 0
 
+    def working_modes(self, index: np.ndarray) -> np.ndarray:
+        """Return the modes that have these places among the working modes."""
+        working, bleed = self._totals
+        return index + bleed[np.searchsorted(working, index, "right") - 1]
+
+    def bleed_modes(self, index: np.ndarray) -> np.ndarray:
+        """Return the modes that have these places among the bleed modes."""
+        working, bleed = self._totals
+        return index + working[np.searchsorted(bleed, index, "right")]
+
     @cached_property
     def _shapes(self) -> tuple[Shape, ...]:
         """This level and those below it, down to level 2, which holds level 1."""
@@ -118,7 +128,7 @@ class Bleed(Readout):
 
     def _has_one_working(self, shots: np.ndarray) -> np.ndarray:
         """Rule (b). Most shots are ruled out by their first two photons alone."""
-        mask = ~self.is_working(shots[:, :2]).all(axis=1)
+        mask = self.is_working(shots[:, :2]).sum(axis=1) < 2
         mask[mask] = self.is_working(shots[mask]).sum(axis=1) == 1
         return mask
 
@@ -178,7 +188,7 @@ class Bleed(Readout):
 
         def propose(waiting: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             kept, outcomes = [], []
-            for group in np.flatnonzero(np.bincount(groups[waiting])):
+            for group in np.flatnonzero(np.bincount(groups[waiting])).tolist():
                 members, options = waiting[groups[waiting] == group], sources(group)
                 weight = sum(count for *_, count in options)
                 drawn = random.choice(len(options), len(members), p=[count / weight for *_, count in options])
@@ -212,12 +222,9 @@ class Bleed(Readout):
     def _draw_single(
         self, numbers: np.ndarray, depth: int, random: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        (modes, photons, count), (working, bleed) = self._shapes[depth], self._totals
-        index = ranks.unrank(numbers, count, 1).astype(working.dtype)
-        idle = np.array(
-            [random.choice(modes - count, photons - 1, replace=False) for _ in index], bleed.dtype
-        )
-        lit = index + bleed[np.searchsorted(working, index, "right") - 1]
-        shots = np.sort(np.hstack([lit, idle + working[np.searchsorted(bleed, idle, "right")]]), axis=1)
+        modes, photons, working = self._shapes[depth]
+        idle = np.array([random.choice(modes - working, photons - 1, replace=False) for _ in numbers])
+        lit = self.working_modes(ranks.unrank(numbers, working, 1))
+        shots = np.sort(np.hstack([lit, self.bleed_modes(idle)]), axis=1)
         good = np.flatnonzero(~self._comes_from_below(shots, depth))
         return good, shots[good]

@@ -1,4 +1,4 @@
-"""The readout of the paper's equation 12: ranks, with the outcomes that occupy the last mode counted first."""
+"""The paper's equation 12: ranks, with the outcomes that occupy the last mode counted first."""
 
 import math
 

@@ -45,8 +45,8 @@ class ParityLevel(Readout):
     def patterns(self) -> np.ndarray:
         if self.modes * self.bits > MAX_CELLS:
             raise ValueError(
-                f"This {self} is too large to build or train: its patterns pass the limit of {MAX_CELLS:,} bits. "
-                "Use a lower level."
+                f"This {self} is too large to build or train: its patterns pass the limit of "
+                f"{MAX_CELLS:,} bits. Use a lower level."
             )
         patterns = self._patterns_of(np.arange(self.modes))
         patterns.flags.writeable = False
@@ -55,6 +55,14 @@ class ParityLevel(Readout):
     @property
     def onto(self) -> bool:
         return self.photons * self.level >= self.bits
+
+    @property
+    def dark_modes(self) -> np.ndarray:
+        """The modes whose pattern is all zeros, one for each photon."""
+        later = [end - 1 for end in _ends(self.bits, self.base_photons)[2 : self.level + 1]]
+        return np.array(
+            [*range(self.bits, self.bits + self.base_photons), *later], ranks.index_type(self.modes)
+        )
 
     def _patterns_of(self, modes: np.ndarray) -> np.ndarray:
         ends = _ends(self.bits, self.base_photons)
@@ -79,13 +87,12 @@ class ParityLevel(Readout):
     def _remedy(self, rows: np.ndarray) -> str:
         heaviest = rows.sum(axis=1).max()
         level = next(w for w in range(1, self.bits + 1) if (self.base_photons + w - 1) * w >= heaviest)
-        return f"level {level} of this tower, tower[{level - 1}], or parity_tower({self.bits}, photons={heaviest})[0]"
+        return f"level {level} of this tower, tower[{level - 1}]"
 
     def _fixed_preimages(self, rows: np.ndarray) -> np.ndarray:
-        """Deal a row's ones out to the photons: singly if level 1 can, else `level` at a time. The rest go dark."""
+        """Deal a row's ones to the photons: singly if level 1 can, else `level` each. The rest go dark."""
         ends, base = _ends(self.bits, self.base_photons), self.base_photons
-        dark = [*range(self.bits, self.bits + base), *(end - 1 for end in ends[2 : self.level + 1])]
-        shots = np.tile(np.array(dark, ranks.index_type(self.modes)), (len(rows), 1))
+        shots = np.tile(self.dark_modes, (len(rows), 1))
         weights = rows.sum(axis=1)
         for weight in np.unique(weights).tolist():
             members, share = np.flatnonzero(weights == weight), 1 if weight <= base else self.level

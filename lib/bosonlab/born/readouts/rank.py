@@ -67,7 +67,7 @@ class Rank(Readout):
 def by_rejection(
     results: np.ndarray, propose: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 ) -> np.ndarray:
-    """Fill `results`. `propose` takes the rows that still wait, and returns some of them with their values."""
+    """Fill `results`. `propose` takes the rows that still wait, and returns some with their values."""
     waiting, done = np.arange(len(results)), np.zeros(len(results), bool)
     while len(waiting):
         kept, values = propose(waiting)

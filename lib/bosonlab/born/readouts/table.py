@@ -85,8 +85,8 @@ class Table(Readout):
             full[:] = as_rows("default", [default], rows.shape[1])
         elif len(missing := np.setdiff1d(np.arange(len(full)), places)):
             raise ValueError(
-                f"table leaves out {len(missing):,} of the {len(full):,} outcomes of {shape.photons} photons in "
-                f"{shape.modes} modes, such as {_name(shape.outcomes()[missing[0]])}. Modes count from 0. "
+                f"table leaves out {len(missing):,} of the {len(full):,} outcomes of {shape.photons} photons "
+                f"in {shape.modes} modes, such as {_name(shape.outcomes()[missing[0]])}. Modes count from 0. "
                 "List them, or give default bits for them."
             )
         full[places] = rows
@@ -114,7 +114,7 @@ def _listable(modes: Any, photons: Any, bits: int) -> Rank:
     count = math.comb(shape.modes, shape.photons)
     if not shape.listable or count * bits > MAX_CELLS:
         raise ValueError(
-            f"{shape.photons} photons in {shape.modes:,} modes have {ranks.show(count)} outcomes, but a table "
-            f"holds at most {MAX_LISTED:,}, and {MAX_CELLS:,} bits in all. Use fewer modes or photons."
+            f"{shape.photons} photons in {shape.modes:,} modes have {ranks.show(count)} outcomes, but a "
+            f"table holds at most {MAX_LISTED:,}, and {MAX_CELLS:,} bits in all. Use fewer modes or photons."
         )
     return shape
