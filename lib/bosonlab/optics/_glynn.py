@@ -1,0 +1,219 @@
+"""Kernels that walk Glynn's formula in Gray-code order: permanents, and the minors behind sampling.
+
+Per(A) = 2^(1−n) · Σ_x Π_j x_j · Π_i (Ax)_i, over x in {±1}^n with one sign fixed.
+"""
+
+import math
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from bosonlab._threads import kernel
+from bosonlab.optics._lanes import inner, lane_sum, load, packs, store
+
+LANES = 8
+_LANE_SIGNS = 1.0 - 2 * (np.arange(LANES) >> np.arange(3)[:, None] & 1)
+# Row r: the product of the first r lane signs, and 0 in the lanes that r signs do not need.
+_LANE_WEIGHTS = np.array([_LANE_SIGNS[:r].prod(axis=0) * (np.arange(LANES) < 2**r) for r in range(4)])
+_WALK = 12  # signs walked before the row sums are made afresh, so that rounding cannot build up
+
+
+@kernel
+def _walk(sums: np.ndarray, steps: np.ndarray, rows: int, signs: int, out: np.ndarray) -> None:
+    """Sum Π x · Π_i sums[i] over all settings of `signs` signs, into out[signs].
+
+    `sums` starts at x = 1, and steps[(2j + b)·rows + i] is what turning sign j to (−1)^b adds to sums[i].
+    out[j] gets the part of the sum where x_j = −1: the running total when that began, from when it ended.
+    """
+    for j in range(signs + 1):
+        store(out, j, 0.0)
+    total = load(out, 0)
+    product = load(sums, 0)
+    for i in range(1, rows):
+        product *= load(sums, i)
+    total += product
+    for count in range(1, 1 << signs):
+        j = trailing_zeros(count)
+        negative = 1 - (count >> (j + 1) & 1)
+        store(out, j, load(out, j) + total * (1.0 - 2 * negative))
+        step = (2 * j + negative) * rows
+        product = load(sums, 0) + load(steps, step)
+        store(sums, 0, product)
+        for i in range(1, rows - 1, 2):  # two rows a turn halve the chain of dependent products
+            first = load(sums, i) + load(steps, step + i)
+            second = load(sums, i + 1) + load(steps, step + i + 1)
+            store(sums, i, first)
+            store(sums, i + 1, second)
+            product *= first * second
+        if rows % 2 == 0:
+            first = load(sums, rows - 1) + load(steps, step + rows - 1)
+            store(sums, rows - 1, first)
+            product *= first
+        total += product * (1.0 - 2 * (count & 1))
+    if signs:
+        store(out, signs - 1, load(out, signs - 1) + total)  # the walk ends with only this sign negative
+    store(out, signs, total)
+
+
+@kernel
+def _balance(matrix: np.ndarray, balanced: np.ndarray) -> int:
+    """Scale rows, then columns, by powers of two to size 1, or small ones would drown in rounding."""
+    n, exponent = len(matrix), 0
+    for _ in range(2):
+        for i in range(n):
+            largest = 0.0
+            for j in range(n):
+                largest = max(largest, abs(matrix[i, j].real) + abs(matrix[i, j].imag))
+            shift = 0 if 0.25 < largest < 4 else max(math.frexp(largest)[1], -1000)
+            factor = math.ldexp(1.0, -shift) if shift else 1.0
+            exponent += shift
+            for j in range(n):
+                balanced[i, j] = matrix[i, j] * factor
+        for i in range(n):
+            for j in range(i):
+                balanced[i, j], balanced[j, i] = balanced[j, i], balanced[i, j]
+        matrix = balanced
+    return exponent
+
+
+@kernel
+def permanent_shares(stack: np.ndarray, share: int, shares: int, out: np.ndarray) -> None:
+    """Write to `out` one of `shares` parts of each matrix's permanent. The lanes span three signs."""
+    n = stack.shape[1]
+    across = min(n - 1, 3)
+    walked = min(n - 1 - across, _WALK)
+    matrix = np.empty((n, n), stack.dtype)
+    room = packs((2 * walked + 1) * n + walked + 1, stack)
+    sums, totals, steps = room[:n], room[n : n + walked + 1], room[n + walked + 1 :]
+    for index in range(len(stack)):
+        exponent = _balance(stack[index], matrix) + 1 - n
+        for j in range(walked):
+            for i in range(n):
+                store(steps, 2 * j * n + i, 2 * matrix[i, across + j])
+                store(steps, (2 * j + 1) * n + i, -2 * matrix[i, across + j])
+        value = matrix[0, 0] * 0
+        for outer in range(share, 1 << (n - 1 - across - walked), shares):
+            sign, negatives = 1.0, outer << (across + walked)
+            for j in range(across + walked, n):
+                sign *= 1 - 2 * (negatives >> j & 1)
+            for i in range(n):
+                fixed = matrix[i, n - 1]
+                for j in range(across, n - 1):
+                    fixed += matrix[i, j] * (1.0 - 2 * (negatives >> j & 1))
+                store(sums, i, fixed)
+                for j in range(across):
+                    store(sums, i, load(sums, i) + load(_LANE_SIGNS, j) * matrix[i, j])
+            _walk(sums, steps, n, walked, totals)
+            value += sign * lane_sum(load(totals, walked) * load(_LANE_WEIGHTS, across))
+        out[index] = value * math.ldexp(1.0, exponent // 2) * math.ldexp(1.0, exponent - exponent // 2)
+
+
+@kernel
+def wrapped_permanent(matrix: np.ndarray) -> int:
+    """Return an integer matrix's permanent modulo 2^64, by Ryser's formula, which needs no division."""
+    n, total = len(matrix), 0
+    sums = np.zeros(n, np.int64)
+    for count in range(1, 1 << n):
+        row = trailing_zeros(count)
+        direction, product = 1 - 2 * (count >> (row + 1) & 1), 1 - 2 * ((count + n) & 1)
+        for j in range(n):
+            sums[j] += direction * matrix[row, j]
+            product *= sums[j]
+        total += product
+    return total
+
+
+@kernel
+def _first_above(values: np.ndarray, line: int, share: float) -> int:
+    """Return the first row where the cumulative sum in column `line` passes `share` of its total."""
+    threshold = share * values[-1, line]
+    low, span = 0, len(values)
+    while span > 1:
+        half = span >> 1
+        low += half * (values[low + half - 1, line] <= threshold)
+        span -= half
+    return low
+
+
+@kernel
+def _gather_minors(
+    V: np.ndarray, modes: np.ndarray, inputs: np.ndarray, r: int, sums: np.ndarray, steps: np.ndarray
+) -> None:
+    """Set up the walk that gives all r + 1 minors of the r modes so far against r + 1 photons."""
+    for i in range(r):
+        store(sums, i, 0.0)
+        for j in range(r + 1):
+            at = 2 * j * r + i
+            for lane in range(LANES):
+                entry = V[modes[lane, i], inputs[lane, j]]
+                steps[at, 0, lane], steps[at, 1, lane] = entry.real, entry.imag
+    for i in range(r):
+        for j in range(r + 1):
+            entries = load(steps, 2 * j * r + i)
+            store(sums, i, load(sums, i) + entries)
+            store(steps, 2 * j * r + i, entries * 2.0)
+            store(steps, (2 * j + 1) * r + i, entries * -2.0)
+
+
+@kernel
+def sample_shots(
+    V: np.ndarray,
+    alone: np.ndarray,
+    entered: np.ndarray,
+    survivors: np.ndarray,
+    together: np.ndarray,
+    order: np.ndarray,
+    draws: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Clifford and Clifford's algorithm B, one shot to a lane, taking the shots in `order`.
+
+    The photons, which enter the columns `entered`, are shuffled. In shot s the first survivors[s] arrive, and
+    the first together[s] interfere. `alone` holds the cumulative sums of |V|² down each column.
+    """
+    (mode_count, columns), (shots, photons) = V.shape, out.shape
+    most = together[order[-1]]
+    sums, minors, steps = packs(most, V), packs(most, V), packs(2 * most * most, V)
+    weights, cumulative = packs(columns, V), packs(mode_count, alone)
+    inputs, modes = np.zeros((LANES, photons), np.uint32), np.zeros((LANES, photons), np.uint32)
+    for start in range(0, shots, LANES):
+        lanes = min(LANES, shots - start)
+        for lane in range(lanes):
+            shot = order[start + lane]
+            for r in range(photons):
+                other = int(draws[0, shot, r] * (r + 1))
+                inputs[lane, r] = inputs[lane, other]
+                inputs[lane, other] = entered[r]
+            for r in range(survivors[shot]):
+                if r == 0 or r >= together[shot]:
+                    modes[lane, r] = _first_above(alone, np.int64(inputs[lane, r]), draws[1, shot, r])
+        for r in range(1, together[order[start + lanes - 1]]):
+            _gather_minors(V, modes, inputs, r, sums, steps)
+            _walk(sums, steps, r, r, minors)
+            for column in range(columns):
+                store(weights, column, 0.0)
+            for j in range(r + 1):
+                if j < r:
+                    store(minors, j, load(minors, r) - load(minors, j) * 2.0)
+                for lane in range(LANES):
+                    weights[inputs[lane, j], 0, lane] += minors[j, 0, lane]
+                    weights[inputs[lane, j], 1, lane] += minors[j, 1, lane]
+            store(cumulative, 0, 0.0)
+            running = load(cumulative, 0)
+            for mode in range(mode_count):
+                amplitude = load(weights, 0) * V[mode, 0]
+                for column in range(1, columns):
+                    amplitude += load(weights, column) * V[mode, column]
+                running += inner(amplitude, amplitude)
+                store(cumulative, mode, running)
+            for lane in range(lanes):
+                shot = order[start + lane]
+                if r < together[shot]:
+                    modes[lane, r] = _first_above(cumulative, lane, draws[1, shot, r])
+        for lane in range(lanes):
+            shot = order[start + lane]
+            for r in range(photons):
+                mode = np.int64(modes[lane, r]) if r < survivors[shot] else -1
+                for i in range(r):  # an insertion sort without branches
+                    out[shot, i], mode = min(out[shot, i], mode), max(out[shot, i], mode)
+                out[shot, r] = mode

@@ -1,0 +1,52 @@
+"""Isometries: the k columns of an m-mode interferometer U[out, in] that the photons enter."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bosonlab import _checks
+
+
+def as_isometry(V: ArrayLike, tolerance: float = 1e-4) -> np.ndarray:
+    """Return V as a complex m×k matrix, after checking that its columns are orthonormal."""
+    matrix = _checks.matrix("V", V).astype(complex, copy=False)
+    modes, photons = matrix.shape
+    if not 1 <= photons <= modes:
+        raise ValueError(
+            f"V must have shape (modes, photons) with modes ≥ photons ≥ 1, but has shape {matrix.shape}. "
+            "For a unitary U and k photons, pass U[:, :k]."
+        )
+    error = np.abs(matrix.conj().T @ matrix - np.eye(photons)).max()
+    if not error <= tolerance:
+        raise ValueError(
+            f"V must be an isometry (orthonormal columns), but V†V is {error:.2g} away from the identity. "
+            "Pass columns of a unitary, or np.linalg.qr(V).Q."
+        )
+    return matrix
+
+
+def adjoint(matrices: np.ndarray) -> np.ndarray:
+    """Return the conjugate transpose of a matrix, or of each in a stack."""
+    return matrices.conj().swapaxes(-1, -2)
+
+
+def nearest_isometry(matrices: np.ndarray) -> np.ndarray:
+    """Return the polar factor A·(A†A)^(−1/2) of a well-conditioned matrix, or of each in a stack."""
+    values, vectors = np.linalg.eigh(adjoint(matrices) @ matrices)
+    return matrices @ (vectors / np.sqrt(values)[..., None, :] @ adjoint(vectors))
+
+
+def complex_normal(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    """Return complex normal numbers of mean square 1."""
+    return rng.standard_normal((*shape, 2)).view(complex)[..., 0] / np.sqrt(2)
+
+
+def random_isometry(modes: int, photons: int, *, rng: _checks.Seed = None) -> np.ndarray:
+    """Return the first `photons` columns of a Haar-random unitary on `modes` modes.
+
+    >>> random_isometry(6, 2, rng=0).shape
+    (6, 2)
+    """
+    photons = _checks.whole("photons", photons, 1, 10_000)
+    modes = _checks.whole("modes", modes, photons, 10**8 // photons)
+    q, r = np.linalg.qr(complex_normal((modes, photons), _checks.generator(rng)))
+    return q * np.sign(r.diagonal())
