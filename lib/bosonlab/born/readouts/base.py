@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from bosonlab import _checks
 from bosonlab.born.readouts import ranks
+from bosonlab.born.words import row_keys
 
 LIFTS = ("deterministic", "stochastic", "guided")
 GUIDED_DRAWS = 8
@@ -266,13 +267,13 @@ class Readout:
     def _index(self) -> tuple[np.ndarray, np.ndarray]:
         """The key of every outcome's row, in order, and the outcomes in that order."""
         outcomes = self.outcomes()
-        keys = _keys(self._read(outcomes))
+        keys = row_keys(self._read(outcomes))
         order = np.argsort(keys, kind="stable")
         return keys[order], outcomes[order]
 
     def _runs(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where each row's preimages start in the index, and how many they are."""
-        known, keys = self._index[0], _keys(rows)
+        known, keys = self._index[0], row_keys(rows)
         start = np.searchsorted(known, keys)
         return start, np.searchsorted(known, keys, "right") - start
 
@@ -285,12 +286,6 @@ class Readout:
     def _uniform_preimages(self, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
         start, count = self._runs(rows)
         return self._index[1][start + random.integers(count)]
-
-
-def _keys(rows: np.ndarray) -> np.ndarray:
-    """One sortable item for each row."""
-    limbs = ranks.from_bits(rows, ranks.limbs_for(2 ** rows.shape[1]))
-    return (limbs if limbs.shape[1] == 1 else limbs.view(f"V{8 * limbs.shape[1]}")).ravel()
 
 
 def as_rows(name: str, rows: Any, width: int | None = None) -> np.ndarray:
