@@ -13,12 +13,18 @@ import numpy as np
 
 from bosonlab.optics.noise import Noise
 
-MAX_PHOTONS = 7
+MAX_PHOTONS = 8
+MAX_TABLE = 2_000_000  # modes × pairs
 
 
 def pair_count(photons: int) -> int:
     """Return the number of unordered pairs of sign vectors."""
     return 2 ** (photons - 1) * (2 ** (photons - 1) + 1) // 2
+
+
+def within_reach(modes: int, photons: int) -> bool:
+    """Say whether a circuit is small enough for `SignPairs`."""
+    return photons <= MAX_PHOTONS and modes * pair_count(photons) <= MAX_TABLE
 
 
 @cache

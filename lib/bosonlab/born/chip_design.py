@@ -1,0 +1,92 @@
+"""The default model for a chip: every tile fits it, and is trained for the shots it keeps. This is ours."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bosonlab.born.centres import as_signs, nearest
+from bosonlab.born.design import MODES, PHOTONS, Design
+from bosonlab.born.flips import flip_isometry, flip_readouts
+from bosonlab.born.readouts import Readout
+from bosonlab.born.tile import Tile
+from bosonlab.optics.chip import Chip
+from bosonlab.optics.isometries import complex_normal, nearest_isometry
+from bosonlab.optics.noise import Noise
+
+_STAGES = 4
+_SHOTS_PER_ROW = 60_000  # what a row may cost, over all tiles, before they get fewer photons
+
+
+def kept_shots(chip: Chip) -> str:
+    """Only a lossless chip that counts photons can keep every shot."""
+    return "all" if chip.detectors == "number" and chip.transmittance == 1 else "distinct"
+
+
+def require_fit(readout: Readout, chip: Chip) -> None:
+    """Raise unless the readout's circuit can run on the chip."""
+    if not (readout.modes <= chip.modes and chip.min_photons <= readout.photons <= chip.photons):
+        raise ValueError(
+            f"The {readout} does not fit the device, which takes {chip.min_photons} to {chip.photons} photons in "
+            f"at most {chip.modes} modes. Use another level, or leave out readout= and fit will choose tiles that do."
+        )
+
+
+class ChipDesign(Design):
+    """A chip holds few centres, so they come in stages: each tile clusters what the ones before it left over."""
+
+    steps, rate, finishing_steps = 300, 0.04, 0
+
+    def __init__(self, rows: np.ndarray, chip: Chip, noise: Noise, rng: np.random.Generator) -> None:
+        super().__init__(rows, noise, rng)
+        self.chip = chip
+        if chip.modes <= chip.min_photons or chip.min_photons > PHOTONS:
+            raise ValueError(
+                f"fit needs a device that takes {PHOTONS} photons or fewer, in more modes than photons, but this one "
+                f"takes at least {chip.min_photons} in {chip.modes} modes. Pass readout= to choose a circuit yourself."
+            )
+
+    def drafts(self) -> Iterator[list[Tile]]:
+        chip, left = self.chip, self.rows[: self._row_limit]
+        count, stages = min(chip.modes - chip.min_photons + 1, 256, max(len(left) // 4, 1)), []
+        for _ in range(_STAGES):
+            patterns, labels = self._cluster(left, count)
+            if stages and not patterns.any():
+                break
+            left = left ^ patterns[labels]
+            stages.append((patterns, np.bincount(labels, minlength=len(patterns)) + 0.5))
+        photons = min(PHOTONS, chip.photons, chip.modes - 1)
+        if self.width / 6 * 3 / self.noise.transmittance ** (photons - 1) / photons > _SHOTS_PER_ROW:
+            photons = max(photons - 1, chip.min_photons)
+        rates = np.clip(0.7 * left.mean(axis=0), self.floor / 4, 0.4)
+        tiles = [self._stage_tile(*stage) for stage in stages]
+        for readout in flip_readouts(left, min(chip.modes, MODES), photons, chip.min_modes):
+            tiles.append(
+                Tile(flip_isometry(readout, rates, False, self.rng), readout, kept_shots(chip), self.noise)
+            )
+        yield tiles
+
+    def finish(self, tiles: list[Tile]) -> Iterator[list[Tile]]:
+        return iter(())
+
+    def _cluster(self, rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return up to `count` patterns by k-means, and the nearest one to each row."""
+        from sklearn.cluster import KMeans
+        from threadpoolctl import threadpool_limits
+
+        signs, shares = self._target(rows)
+        means = KMeans(
+            min(count, len(signs)), n_init=2, max_iter=30, random_state=int(self.rng.integers(2**31))
+        )
+        with threadpool_limits(1, "openmp"):  # its rounding depends on the number of threads
+            patterns = np.unique(means.fit(signs, sample_weight=shares).cluster_centers_ < 0, axis=0)
+        return patterns.astype(np.uint8), nearest(as_signs(rows), as_signs(patterns))[:, 0]
+
+    def _stage_tile(self, patterns: np.ndarray, weights: np.ndarray) -> Tile:
+        """One photon picks a pattern. Any more that the chip insists on wait in dark modes."""
+        photons = self.chip.min_photons
+        dark = max(photons - 1, self.chip.min_modes - len(patterns))
+        V = 0.01 * complex_normal((len(patterns) + dark, photons), self.rng)
+        V[: len(patterns), 0] = np.sqrt(weights / weights.sum())
+        V[len(patterns) + np.arange(photons - 1), np.arange(1, photons)] = 1
+        readout = Readout.parity(np.pad(patterns, [(0, dark), (0, 0)]), photons)
+        return Tile(nearest_isometry(V), readout, kept_shots(self.chip), self.noise)

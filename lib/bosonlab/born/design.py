@@ -1,0 +1,107 @@
+"""The default model, chosen from the data: one photon picks a centre, and flip tiles vary it. This is ours."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bosonlab.born.centres import Centres, as_signs, nearest, voted_centres
+from bosonlab.born.flips import flip_isometry, flip_readouts
+from bosonlab.born.kernels import Kernel
+from bosonlab.born.model import Model
+from bosonlab.born.readouts import Readout
+from bosonlab.born.tile import Tile
+from bosonlab.born.words import copied_share, distinct_rows, row_keys
+from bosonlab.optics.noise import Noise
+
+MIN_ROWS = 4
+MODES, PHOTONS = 24, 3
+_MAX_CELLS = 4_000_000  # rows × bits that centres are fitted to
+_SWEEPS, _COOLING, _LEVELS = 3, 0.65, 7
+_WORTH = 1e-5
+_EXTRA_COPIES = 0.06  # how far the share of samples that are training rows may pass that of new rows
+
+
+class Design:
+    """Chooses patterns and a start. `rows` are fitted; `held` are kept aside to decide when to stop."""
+
+    steps, rate, finishing_steps = 150, 0.01, 5
+
+    def __init__(self, rows: np.ndarray, noise: Noise, rng: np.random.Generator) -> None:
+        if len(rows) < MIN_ROWS:
+            raise ValueError(f"fit needs at least {MIN_ROWS} rows to choose a model, but got {len(rows)}.")
+        self.noise, self.rng, self.width = noise, rng, rows.shape[1]
+        self.all_rows = rows[rng.permutation(len(rows))]
+        self.held, self.rows = np.split(self.all_rows, [np.clip(len(rows) // 8, 2, 2000)])
+        self.known, repeats = np.unique(row_keys(rows), return_counts=True)
+        self.repeated_share = repeats[repeats > 1].sum() / len(rows)  # what new rows would show
+        broad, fine = min(2, self.width / 4), min(6, 0.375 * self.width)
+        self.kernel = Kernel.mixture([broad, broad, broad, fine])
+        self.rates = {broad / self.width: 0.75, fine / self.width: 0.25}
+        self.floor = min(0.02, 0.5 / self.width)  # the least flip rate, as a share of the rarer value's
+
+    def copies_more(self, tiles: list[Tile], others: list[Tile]) -> bool:
+        """Say whether `tiles` repeat training rows more often than new rows would, and than `others` do."""
+
+        def share(tiles: list[Tile]) -> float:
+            return copied_share(Model(tiles).sample(2000, rng=0), self.known)
+
+        mine = share(tiles)
+        return mine > self.repeated_share + _EXTRA_COPIES and mine > share(others)
+
+    def drafts(self) -> Iterator[list[Tile]]:
+        """Yield ever sharper models: the flip rates fall, and the centres adapt, while held-out rows gain."""
+        signs, held = as_signs(self.rows[: self._row_limit]), as_signs(self.held)
+        most = np.clip(2**16 // self.width, 1024, 2048)
+        start = voted_centres(signs, min(len(self.all_rows) // 2, most, 64 * len(self.known)))
+        self.centres = Centres(start, self._lone_rows(), self.rates)
+        few = start[: max(1, len(start) // 16)]
+        residuals = signs[-4000:] != few[nearest(signs[-4000:], few)[:, 0]]
+        readouts = flip_readouts(residuals, MODES, PHOTONS)
+        minority = np.clip((1 - np.abs(signs.mean(axis=0))) / 2, 0.5 / len(self.all_rows), 0.45)
+        target, kept, lowest = self._target(self.rows), None, None
+        for level in range(_LEVELS):
+            flips = np.clip(residuals.mean(axis=0) * _COOLING ** (level + 1), self.floor * minority, minority)
+            varying = [
+                Tile(flip_isometry(r, flips, self.noise == Noise(), self.rng), r, None, self.noise)
+                for r in readouts
+            ]
+            for _ in range(_SWEEPS):
+                self.centres.refine(1 - 2 * flips, *target, self.rng)
+                yield (tiles := [self._centre_tile(), *varying])
+            errors = self.centres.errors(1 - 2 * flips, held)
+            if kept and lowest is not None:
+                worse = errors - lowest
+                doubt = worse.std() / np.sqrt(len(worse))
+                if worse.mean() > max(doubt - _WORTH, 0) * 1.0 - _WORTH * (
+                    doubt < _WORTH
+                ) or self.copies_more(tiles, kept[2]):
+                    break
+            kept = (self.centres.signs.copy(), flips, tiles)
+            lowest = errors if lowest is None or errors.mean() < lowest.mean() else lowest
+        self.centres.signs, self.flips, tiles = kept  # type: ignore[misc]
+        yield tiles
+
+    def finish(self, tiles: list[Tile]) -> Iterator[list[Tile]]:
+        """Yield the model with its centres refitted to all the rows, the held-out ones included."""
+        target = self._target(self.all_rows)
+        for _ in range(self.finishing_steps):
+            self.centres.refine(1 - 2 * self.flips, *target, self.rng)
+            yield [self._centre_tile(), *tiles[1:]]
+
+    @property
+    def _row_limit(self) -> int:
+        return int(np.clip(_MAX_CELLS // self.width, 4000, 20_000))
+
+    def _target(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        distinct, repeats = distinct_rows(rows[: self._row_limit])
+        return as_signs(distinct), repeats / repeats.sum()
+
+    def _lone_rows(self) -> np.ndarray:
+        """Return the rows that occur just once, unless they are so dense that centres could not avoid them."""
+        distinct, repeats = distinct_rows(self.all_rows[: self._row_limit])
+        lone = distinct[repeats == 1]
+        return lone if 8 * len(lone) < 2**self.width else lone[:0]
+
+    def _centre_tile(self) -> Tile:
+        patterns, repeats = distinct_rows(self.centres.signs < 0)
+        return Tile(np.sqrt(repeats / repeats.sum())[:, None], Readout.parity(patterns, 1), None, self.noise)
