@@ -75,15 +75,16 @@ class Centres:
             _flip(signs, changes, couplings, factors, self.keys, self.barred)
             self.signs[block] = signs
 
-    def errors(self, sharpness: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Return a number for each row, whose mean is the MMD² to the rows, up to a constant."""
-        errors = np.zeros(len(rows))
-        for rate, part in self.rates.items():
-            own = _similarity(self.signs, self.signs, *_exponent(rate, sharpness**2)).mean(dtype=float)
-            errors += part * (
-                own - 2 * _similarity(rows, self.signs, *_exponent(rate, sharpness)).mean(axis=1)
-            )
-        return errors
+    def error(self, sharpness: np.ndarray, rows: np.ndarray) -> float:
+        """Return the MMD² to the rows, less a term that depends on the rows alone."""
+
+        def mean(others: np.ndarray, rate: float, blur: np.ndarray) -> float:
+            return float(_similarity(self.signs, others, *_exponent(rate, blur)).mean(dtype=float))
+
+        return sum(
+            part * (mean(self.signs, rate, sharpness**2) - 2 * mean(rows, rate, sharpness))
+            for rate, part in self.rates.items()
+        )
 
 
 def _changes(signs: np.ndarray, job: tuple[np.ndarray, np.ndarray, np.float32, np.ndarray]) -> np.ndarray:

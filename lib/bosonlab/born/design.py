@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bosonlab.born.centres import Centres, as_signs, nearest, voted_centres
-from bosonlab.born.flips import flip_isometry, flip_readouts
+from bosonlab.born.flips import flip_isometry, flip_readouts, sharpness
 from bosonlab.born.kernels import Kernel
 from bosonlab.born.model import Model
 from bosonlab.born.readouts import Readout
@@ -17,7 +17,7 @@ MIN_ROWS = 4
 MODES, PHOTONS = 24, 3
 _MAX_CELLS = 4_000_000  # rows × bits that centres are fitted to
 _SWEEPS, _COOLING, _LEVELS = 3, 0.65, 7
-_WORTH = 1e-5
+_WORTH = 3e-6  # the least gain in held-out MMD² for which a model is made sharper
 _EXTRA_COPIES = 0.06  # how far the share of samples that are training rows may pass that of new rows
 
 
@@ -58,34 +58,29 @@ class Design:
         residuals = signs[-4000:] != few[nearest(signs[-4000:], few)[:, 0]]
         readouts = flip_readouts(residuals, MODES, PHOTONS)
         minority = np.clip((1 - np.abs(signs.mean(axis=0))) / 2, 0.5 / len(self.all_rows), 0.45)
-        target, kept, lowest = self._target(self.rows), None, None
+        target, best, lowest, setbacks = self._target(self.rows), None, np.inf, 0
         for level in range(_LEVELS):
             flips = np.clip(residuals.mean(axis=0) * _COOLING ** (level + 1), self.floor * minority, minority)
-            varying = [
-                Tile(flip_isometry(r, flips, self.noise == Noise(), self.rng), r, None, self.noise)
-                for r in readouts
-            ]
-            for _ in range(_SWEEPS):
-                self.centres.refine(1 - 2 * flips, *target, self.rng)
+            circuits = [flip_isometry(each, flips, self.noise == Noise(), self.rng) for each in readouts]
+            varying = [Tile(V, each, noise=self.noise) for V, each in zip(circuits, readouts, strict=True)]
+            blur = sharpness(varying)
+            for _ in range(_SWEEPS if level else 2 * _SWEEPS):
+                self.centres.refine(blur, *target, self.rng)
                 yield (tiles := [self._centre_tile(), *varying])
-            errors = self.centres.errors(1 - 2 * flips, held)
-            if kept and lowest is not None:
-                worse = errors - lowest
-                doubt = worse.std() / np.sqrt(len(worse))
-                if worse.mean() > max(doubt - _WORTH, 0) * 1.0 - _WORTH * (
-                    doubt < _WORTH
-                ) or self.copies_more(tiles, kept[2]):
-                    break
-            kept = (self.centres.signs.copy(), flips, tiles)
-            lowest = errors if lowest is None or errors.mean() < lowest.mean() else lowest
-        self.centres.signs, self.flips, tiles = kept  # type: ignore[misc]
+            if best and self.copies_more(tiles, best[1]):
+                break
+            if (error := self.centres.error(blur, held)) < lowest - _WORTH:
+                best, lowest, setbacks = (self.centres.signs.copy(), tiles), error, 0
+            elif (setbacks := setbacks + 1) == 2:
+                break
+        self.centres.signs, tiles = best  # type: ignore[misc]
         yield tiles
 
     def finish(self, tiles: list[Tile]) -> Iterator[list[Tile]]:
         """Yield the model with its centres refitted to all the rows, the held-out ones included."""
-        target = self._target(self.all_rows)
+        target, blur = self._target(self.all_rows), sharpness(tiles[1:])
         for _ in range(self.finishing_steps):
-            self.centres.refine(1 - 2 * self.flips, *target, self.rng)
+            self.centres.refine(blur, *target, self.rng)
             yield [self._centre_tile(), *tiles[1:]]
 
     @property

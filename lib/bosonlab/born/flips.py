@@ -4,12 +4,16 @@ A tile has a dark mode for each photon, a mode for each of its bits and a mode f
 photons can then make any pattern on six bits, in 24 modes, so no row is impossible.
 """
 
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 
 from bosonlab.born.baselines import mutual_information, pair_counts
+from bosonlab.born.loss import Loss
 from bosonlab.born.readouts import Readout
+from bosonlab.born.tile import Tile
+from bosonlab.born.words import Words
 from bosonlab.optics.isometries import nearest_isometry
 
 
@@ -62,3 +66,10 @@ def flip_isometry(readout: Readout, rates: np.ndarray, meet: bool, rng: np.rando
     if meet:
         V[:, :2] = V[:, :2] @ np.array([[1, 1], [1, -1]]) / np.sqrt(2)
     return V
+
+
+def sharpness(tiles: Sequence[Tile]) -> np.ndarray:
+    """Return 1 − 2·(the chance that the tiles flip it) for each bit."""
+    return Loss(tiles, True).parities(
+        [tile.isometry for tile in tiles], Words.single_bits(tiles[0].readout.bits)
+    )[0]

@@ -93,7 +93,8 @@ class Trainer:
         self.steps = usual[1] if steps is None else _checks.whole("steps", steps, 0, MAX_STEPS)
         self._rate = usual[2] if rate is None else _checks.number("rate", rate, 0, 0.5, strict=True)
         self._all_rows = rows if len(rows) <= _MAX_ROWS else self._rng.choice(rows, _MAX_ROWS, replace=False)
-        self._rows = SlicedRows.of(self._design.rows[:_MAX_ROWS] if self._design else self._all_rows)
+        fitted = self._design.rows[:_MAX_ROWS] if self._design else self._all_rows
+        self._rows = self._lifted.at(0, lambda: None, self._rng) if self._lifted else SlicedRows.of(fitted)
         self._held = SlicedRows.of(self._design.held) if self._design else None
         self._adopt(tiles)
         self._words(2)  # a kernel that does not suit this width fails now

@@ -32,6 +32,11 @@ class Words:
             np.append(0, np.cumsum(lengths)), bits[copies[owners] > 0], copies[copies > 0] / count, width
         )
 
+    @classmethod
+    def single_bits(cls, width: int) -> "Words":
+        """Every word of weight one."""
+        return cls(np.arange(width + 1), np.arange(width), np.full(width, 1 / width), width)
+
     def __len__(self) -> int:
         return len(self.shares)
 
