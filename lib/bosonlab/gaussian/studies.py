@@ -1,0 +1,114 @@
+"""Sample sizes as something varies: the order of a paper's example, the scale, or the problem itself."""
+
+import math
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bosonlab import _checks
+from bosonlab.gaussian.paper import paper_example
+from bosonlab.gaussian.problem import GaussianProblem
+from bosonlab.gaussian.results import SampleSize
+from bosonlab.gaussian.scales import Scale
+from bosonlab.gaussian.wide import LOG10
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+EXACT_REACH = {"K": 100, "N": 5}
+ORDERS = {"K": (1, 2, 3, *range(5, 51, 5)), "N": range(2, 26)}
+DEGREES = (2, 4, 8, 12, 16, 24, 32, 40)
+CORRELATIONS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
+
+
+@lru_cache(maxsize=64)
+def _paper_problem(number: int, order: int) -> GaussianProblem:
+    return paper_example(number, order).problem()
+
+
+def sizes_by_order(
+    number: int,
+    orders: Iterable[int] | None = None,
+    *,
+    epsilon: float = 0.1,
+    delta: float = 0.05,
+    scale: Scale = "auto",
+) -> "pd.DataFrame":
+    """Return the sample sizes of Example 6.`number` as K or N grows: columns K or N, method, kind, samples.
+
+    The kind is "paper's bound" (at t = 1), or "exact" where the moments reach and `scale` is small enough.
+    """
+    import pandas as pd
+
+    name, rows = "K" if _checks.whole("number", number, 1, 4) % 2 else "N", []
+    for order in ORDERS[name] if orders is None else orders:
+        example = paper_example(number, order)
+        bounds = example.bounds().log10
+        for method, log10 in ("gbs-i" if example.squared else "gbs-p", bounds["U"]), ("mc", bounds["L"]):
+            if log10 > 0:  # below 1, a bound on Q/μ² says nothing
+                spread = log10 * LOG10 + math.log(-math.expm1(-log10 * LOG10))
+                rows.append(
+                    (
+                        order,
+                        method,
+                        "paper's bound",
+                        SampleSize.of(method, "", spread, epsilon, delta, (1, 1)),
+                    )
+                )
+        if order <= EXACT_REACH[name]:
+            problem = _paper_problem(number, order)
+            fits = not isinstance(scale, int | float) or scale < problem.largest_scale
+            for method in [problem.gbs_method] * fits + ["radial", "mc"]:
+                size = problem.sample_size(method, epsilon, delta, scale=scale)
+                rows.append((order, method, size.kind, size))
+    return pd.DataFrame(rows, columns=[name, "method", "kind", "samples"]).astype({"samples": float})
+
+
+def sizes_by_scale(problem: GaussianProblem, *, epsilon: float = 0.1, delta: float = 0.05) -> "pd.DataFrame":
+    """Return each method's sample size around the best single scale: columns scale, method, kind, samples."""
+    import pandas as pd
+
+    best, top = problem.program("uniform").scale[0], problem.largest_scale
+    above = np.geomspace(best, min(top, 100 * best), 9)[1:]
+    above[-1] = max(min(above[-1], top * (1 - 1e-5)), best)
+    scales, rows = np.unique([*np.geomspace(best / 4, best, 16), *above]).tolist(), []
+    for method, size in problem.recommend(epsilon, delta).sizes.items():
+        for scale in scales:
+            if method == problem.gbs_method:
+                size = problem.sample_size(method, epsilon, delta, scale=scale)
+            rows.append((scale, method, size.kind, float(size)))
+    return pd.DataFrame(rows, columns=["scale", "method", "kind", "samples"])
+
+
+def advantage_map(squared: bool = False) -> "pd.DataFrame":
+    """Return how many times fewer samples tuned GBS needs than `mc` and `radial`, by degree and correlation.
+
+    Three variables are equally correlated. Each even degree has one balanced monomial, which adds 1 to μ.
+    """
+    import pandas as pd
+
+    return pd.DataFrame(_advantages(squared), columns=["degree", "correlation", "mc", "radial"])
+
+
+@cache
+def _advantages(squared: bool) -> list[tuple[float, ...]]:
+    rows: list[tuple[float, ...]] = []
+    monomials = [tuple((degree + j) // 3 for j in range(3)) for degree in range(0, DEGREES[-1] + 1, 2)]
+    for correlation in CORRELATIONS:
+        cov = correlation + (1 - correlation) * np.eye(3)
+        terms = {index: 1 / GaussianProblem({index: 1}, cov, squared=squared).exact() for index in monomials}
+        problem = GaussianProblem(terms, cov, squared=squared)
+        for degree in DEGREES:
+            methods = problem.gbs_method, "mc", "radial"
+            gbs, mc, radial = (problem.sample_size(name, 1e-3, degree=degree) for name in methods)
+            rows.append((degree, correlation, mc / gbs, radial / gbs))
+    return rows
+
+
+def wine_covariance() -> "pd.DataFrame":
+    """Return the covariance of five measurements, in their own units, of scikit-learn's 178 Italian wines."""
+    from sklearn.datasets import load_wine
+
+    return load_wine(as_frame=True).data[["alcohol", "magnesium", "flavanoids", "hue", "proline"]].cov()
