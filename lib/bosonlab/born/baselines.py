@@ -6,6 +6,9 @@ import numpy as np
 
 from bosonlab import _checks
 from bosonlab._threads import slices
+from bosonlab.born.exact import after_repair, require_listable
+from bosonlab.born.words import all_rows, row_numbers
+from bosonlab.tables.encoding import Encoding
 
 SMOOTHING = 0.5  # imagined rows for each pair of values, so that nothing is impossible
 
@@ -66,11 +69,20 @@ class ChowLiu:
             columns[bit] = random.random(columns.shape[1]) < self.chances[bit, columns[self.parents[bit]]]
         return np.ascontiguousarray(columns.T)
 
-    def log_likelihood(self, data: Any) -> float:
-        """Return the mean log-probability of the rows, in nats."""
+    def log_likelihood(self, data: Any, encoding: Encoding | None = None) -> float:
+        """Return the mean log-probability of the rows, in nats; with `encoding`, after its repair of samples."""
         rows = _checks.bit_rows("data", getattr(data, "bits", data), len(self.order))
-        chances = self.chances[np.arange(len(self.order)), rows[:, self.parents]]
-        return float(np.log(np.where(rows, chances, 1 - chances)).sum(axis=1).mean())
+        if encoding is None or not encoding.needs_repair:
+            return float(self._log_chances(rows).mean())
+        require_listable(encoding.width)
+        chances = after_repair(np.exp(self._log_chances(all_rows(encoding.width))), encoding)
+        return float(np.log(chances[row_numbers(rows)]).mean())
+
+    def _log_chances(self, rows: np.ndarray) -> np.ndarray:
+        logs, total = np.log([1 - self.chances, self.chances]), np.zeros(len(rows))
+        for bit, parent in enumerate(self.parents):
+            total += logs[rows[:, bit], bit, rows[:, parent]]
+        return total
 
 
 class IndependentBits(ChowLiu):

@@ -75,7 +75,7 @@ class Centres:
             _flip(signs, changes, couplings, factors, self.keys, self.barred)
             self.signs[block] = signs
 
-    def error(self, sharpness: np.ndarray, rows: np.ndarray) -> float:
+    def error(self, sharpness: np.ndarray, rows: np.ndarray, rates: dict[float, float]) -> float:
         """Return the MMD² to the rows, less a term that depends on the rows alone."""
 
         def mean(others: np.ndarray, rate: float, blur: np.ndarray) -> float:
@@ -83,7 +83,7 @@ class Centres:
 
         return sum(
             part * (mean(self.signs, rate, sharpness**2) - 2 * mean(rows, rate, sharpness))
-            for rate, part in self.rates.items()
+            for rate, part in rates.items()
         )
 
 

@@ -1,19 +1,24 @@
 """The default model for a chip: every tile fits it, and is trained for the shots it keeps. This is ours."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from bosonlab.born.centres import as_signs, nearest
 from bosonlab.born.design import MODES, PHOTONS, Design
 from bosonlab.born.flips import flip_isometry, flip_readouts
+from bosonlab.born.loss import Loss, TileParities
 from bosonlab.born.readouts import Readout
 from bosonlab.born.tile import Tile
+from bosonlab.born.words import SlicedRows
 from bosonlab.optics.chip import Chip
 from bosonlab.optics.isometries import complex_normal, nearest_isometry
 from bosonlab.optics.noise import Noise
 
-_STAGES = 4
+_STAGES = 6
+_WORDS = 2**16
 _SHOTS_PER_ROW = 60_000  # what a row may cost, over all tiles, before they get fewer photons
 
 
@@ -34,7 +39,7 @@ def require_fit(readout: Readout, chip: Chip) -> None:
 class ChipDesign(Design):
     """A chip holds few centres, so they come in stages: each tile clusters what the ones before it left over."""
 
-    steps, rate, finishing_steps = 300, 0.04, 0
+    steps, rate, finishing_steps = 200, 0.02, 4
 
     def __init__(self, rows: np.ndarray, chip: Chip, noise: Noise, rng: np.random.Generator) -> None:
         super().__init__(rows, noise, rng)
@@ -58,15 +63,46 @@ class ChipDesign(Design):
         if self.width / 6 * 3 / self.noise.transmittance ** (photons - 1) / photons > _SHOTS_PER_ROW:
             photons = max(photons - 1, chip.min_photons)
         rates = np.clip(0.7 * left.mean(axis=0), self.floor / 4, 0.4)
-        tiles = [self._stage_tile(*stage) for stage in stages]
+        tiles, self.stages = [self._stage_tile(*stage) for stage in stages], len(stages)
         for readout in flip_readouts(left, min(chip.modes, MODES), photons, chip.min_modes):
             tiles.append(
                 Tile(flip_isometry(readout, rates, False, self.rng), readout, kept_shots(chip), self.noise)
             )
         yield tiles
+        for _ in range(2 * self.finishing_steps):
+            yield (tiles := self._refined(tiles, self.rows))
 
     def finish(self, tiles: list[Tile]) -> Iterator[list[Tile]]:
-        return iter(())
+        for _ in range(self.finishing_steps):
+            yield (tiles := self._refined(tiles, self.all_rows))
+
+    def _refined(self, tiles: list[Tile], rows: np.ndarray) -> list[Tile]:
+        """Flip a few bits in each pattern of each one-photon tile, where that lowers the loss on many words."""
+        words, tiles = self.kernel.words(self.width, _WORDS, self.rng), list(tiles)
+        targets = words.parities(SlicedRows.of(rows[: self._row_limit]))
+        parities = Loss(tiles, True).parities([tile.isometry for tile in tiles], words)[0]
+        holders = sparse.csr_array(
+            (words.shares[words.owners], (words.bits, words.owners)), (self.width, len(words))
+        )
+        for index, tile in enumerate(tiles[: self.stages]):
+            if tile.photons > 1:
+                continue
+            patterns, chances = np.array(tile.readout.patterns), np.abs(tile.isometry[:, 0]) ** 2
+            signs = 1.0 - 2 * TileParities(tile, True).masks(words).T.copy()
+            own = chances @ signs
+            others = np.divide(parities, own, out=np.zeros(len(words)), where=np.abs(own) > 1e-12)
+            for pattern, sign, chance in zip(patterns, signs, chances, strict=True):
+                for _ in range(2):
+                    steps = -2 * chance * sign * others  # what turning this mode's sign does to each parity
+                    changes = holders @ (steps * (2 * (parities - targets) + steps))
+                    if changes[bit := changes.argmin()] >= 0:
+                        break
+                    turned = holders.indices[holders.indptr[bit] : holders.indptr[bit + 1]]
+                    parities[turned] += steps[turned]
+                    sign[turned] *= -1
+                    pattern[bit] ^= 1
+            tiles[index] = replace(tile, readout=Readout.parity(patterns, 1))
+        return tiles
 
     def _cluster(self, rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Return up to `count` patterns by k-means, and the nearest one to each row."""

@@ -24,7 +24,7 @@ _EXTRA_COPIES = 0.06  # how far the share of samples that are training rows may 
 class Design:
     """Chooses patterns and a start. `rows` are fitted; `held` are kept aside to decide when to stop."""
 
-    steps, rate, finishing_steps = 150, 0.01, 5
+    steps, rate, finishing_steps = 150, 0.01, 8
 
     def __init__(self, rows: np.ndarray, noise: Noise, rng: np.random.Generator) -> None:
         if len(rows) < MIN_ROWS:
@@ -36,7 +36,7 @@ class Design:
         self.repeated_share = repeats[repeats > 1].sum() / len(rows)  # what new rows would show
         broad, fine = min(2, self.width / 4), min(6, 0.375 * self.width)
         self.kernel = Kernel.mixture([broad, broad, broad, fine])
-        self.rates = {broad / self.width: 0.75, fine / self.width: 0.25}
+        self.rates = {broad / self.width: 0.75, fine / self.width: 0.25}  # the same kernel, by flip rates
         self.floor = min(0.02, 0.5 / self.width)  # the least flip rate, as a share of the rarer value's
 
     def copies_more(self, tiles: list[Tile], others: list[Tile]) -> bool:
@@ -53,7 +53,11 @@ class Design:
         signs, held = as_signs(self.rows[: self._row_limit]), as_signs(self.held)
         most = np.clip(2**16 // self.width, 1024, 2048)
         start = voted_centres(signs, min(len(self.all_rows) // 2, most, 64 * len(self.known)))
-        self.centres = Centres(start, self._lone_rows(), self.rates)
+        broad, fine = self.rates
+        # In long rows, centres answer to a kernel fine enough to tell neighbours apart, so each looks like a row.
+        self.centres = Centres(
+            start, self._lone_rows(), {broad: 0.4, max(fine, min(self.width**-0.5, 0.1)): 0.6}
+        )
         few = start[: max(1, len(start) // 16)]
         residuals = signs[-4000:] != few[nearest(signs[-4000:], few)[:, 0]]
         readouts = flip_readouts(residuals, MODES, PHOTONS)
@@ -69,7 +73,7 @@ class Design:
                 yield (tiles := [self._centre_tile(), *varying])
             if best and self.copies_more(tiles, best[1]):
                 break
-            if (error := self.centres.error(blur, held)) < lowest - _WORTH:
+            if (error := self.centres.error(blur, held, self.rates)) < lowest - _WORTH:
                 best, lowest, setbacks = (self.centres.signs.copy(), tiles), error, 0
             elif (setbacks := setbacks + 1) == 2:
                 break

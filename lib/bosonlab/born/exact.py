@@ -10,18 +10,30 @@ from bosonlab.born.words import all_rows, row_numbers
 from bosonlab.optics.outcomes import MAX_WORK
 from bosonlab.optics.parities import estimate_parities
 from bosonlab.optics.postselection import SignPairs, pair_count, within_reach
+from bosonlab.tables.encoding import Encoding
 
 MAX_BITS = 20
 
 
-def row_probabilities(tiles: Sequence[Tile]) -> np.ndarray:
-    """Return the distribution of the XOR of the tiles' outputs."""
-    bits = tiles[0].readout.bits
+def require_listable(bits: int) -> None:
+    """Raise if rows of this width are too many to list."""
     if bits > MAX_BITS:
         raise ValueError(
             f"Exact probabilities are listed for at most {MAX_BITS} bits, but this model has {bits}. "
             "Draw rows with model.sample instead."
         )
+
+
+def after_repair(chances: np.ndarray, encoding: Encoding) -> np.ndarray:
+    """Move the chance of each bit string that is no row's code to the row that it is repaired to."""
+    if not encoding.needs_repair:
+        return chances
+    return np.bincount(row_numbers(encoding.repair(all_rows(encoding.width))), chances, len(chances))
+
+
+def row_probabilities(tiles: Sequence[Tile]) -> np.ndarray:
+    """Return the distribution of the XOR of the tiles' outputs."""
+    require_listable(tiles[0].readout.bits)
     total, *others = sorted(map(_tile_probabilities, tiles), key=np.count_nonzero, reverse=True)
     for other in others:
         if np.count_nonzero(other) * len(total) <= 2**30:  # sums of positive terms keep tiny probabilities

@@ -41,6 +41,14 @@ def flip_readouts(residuals: np.ndarray, modes: int, photons: int, least_modes: 
     return readouts
 
 
+def is_flip_readout(readout: Readout) -> bool:
+    """Say whether the readout begins as `flip_readouts` makes them: dark modes, then one for each of its bits."""
+    if (patterns := readout.patterns) is None or readout.photons == 1:
+        return False
+    expected = [0] * readout.photons + [1] * int(patterns.any(axis=0).sum())
+    return patterns.sum(axis=1)[: len(expected)].tolist() == expected
+
+
 def flip_isometry(readout: Readout, rates: np.ndarray, meet: bool, rng: np.random.Generator) -> np.ndarray:
     """Return a circuit that flips each of the readout's bits at about its rate.
 

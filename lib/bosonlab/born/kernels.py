@@ -27,34 +27,36 @@ def flip_rate(width: int, weight: float | None = None, sigma: float | None = Non
 class Kernel:
     """A stationary kernel. `draw(width, count, rng)` lists the (word, bit) pairs of `count` random words."""
 
-    name: str
+    recipe: dict[str, Any]  # the name of the constructor, as "kind", and its arguments
     draw: Draw
 
     @staticmethod
     def gaussian(weight: float | None = None, *, sigma: float | None = None) -> "Kernel":
         """exp(−h/2σ²) on Hamming distance h. Heavier words (a smaller σ) see finer detail."""
         flip_rate(10**9, weight, sigma)
-        name = f"Gaussian, σ = {sigma:g}" if weight is None else f"Gaussian, word weight {weight:g}"
+
+        def draw(width: int, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+            return _flip(flip_rate(width, weight, sigma), width, count, rng)
+
         return Kernel(
-            name, lambda width, count, rng: _flip(flip_rate(width, weight, sigma), width, count, rng)
+            {"kind": "gaussian", "weight": weight and float(weight), "sigma": sigma and float(sigma)}, draw
         )
 
     @staticmethod
     def mixture(weights: Iterable[float]) -> "Kernel":
         """The mean of the Gaussian kernels with these word weights."""
-        weights = list(weights)
         parts = [Kernel.gaussian(weight) for weight in weights]
-        if not parts:
-            raise ValueError("weights must hold at least one word weight.")
+        _checks.whole("The number of weights", len(parts), 1, 1000)
 
         def draw(width: int, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
             sizes = rng.multinomial(count, np.full(len(parts), 1 / len(parts)))
-            owners, bits = zip(
-                *(part.draw(width, n, rng) for part, n in zip(parts, sizes, strict=True)), strict=True
-            )
-            return np.concatenate(list(map(np.add, owners, np.cumsum(sizes) - sizes))), np.concatenate(bits)
+            drawn = [part.draw(width, size, rng) for part, size in zip(parts, sizes, strict=True)]
+            owners = [
+                owners + first for (owners, _), first in zip(drawn, sizes.cumsum() - sizes, strict=True)
+            ]
+            return np.concatenate(owners), np.concatenate([bits for _, bits in drawn])
 
-        return Kernel(f"Gaussians, word weights {', '.join(f'{weight:g}' for weight in weights)}", draw)
+        return Kernel({"kind": "mixture", "weights": [part.recipe["weight"] for part in parts]}, draw)
 
     @staticmethod
     def up_to(weight: int) -> "Kernel":
@@ -72,7 +74,7 @@ class Kernel:
             owners, steps = np.nonzero(np.arange(chosen.shape[1]) < sizes[:, None])
             return owners, chosen[owners, steps]
 
-        return Kernel(f"all words up to weight {weight}", draw)
+        return Kernel({"kind": "up_to", "weight": weight}, draw)
 
     @staticmethod
     def custom(sampler: Callable[[int, int, np.random.Generator], Any]) -> "Kernel":
@@ -86,7 +88,17 @@ class Kernel:
                 )
             return np.nonzero(masks)  # type: ignore[return-value]
 
-        return Kernel("custom", draw)
+        return Kernel({"kind": "custom"}, draw)
+
+    @staticmethod
+    def from_recipe(recipe: Any) -> "Kernel | None":
+        """Rebuild a built-in kernel. A custom one is code, which model files do not hold, so that gives None."""
+        try:
+            arguments = dict(recipe)
+            kind = _checks.choice("kind", arguments.pop("kind"), ["gaussian", "mixture", "up_to"])
+            return getattr(Kernel, kind)(**arguments)
+        except (KeyError, TypeError, ValueError):
+            return None
 
     def sample(self, width: int, count: int, *, rng: _checks.Seed = None) -> np.ndarray:
         """Return `count` random words as (count, width) booleans.
@@ -104,7 +116,7 @@ class Kernel:
         return Words.merged(*self.draw(width, count, rng), count, width)
 
     def __repr__(self) -> str:
-        return f"<Kernel: {self.name}>"
+        return f"<Kernel: {self.recipe}>"
 
 
 def as_kernel(kernel: Kernel | float) -> Kernel:

@@ -34,7 +34,7 @@ class TileParities:
         self.support = self.own_masks = self.patterns = None
         if (patterns := tile.readout.patterns) is not None:
             support = np.flatnonzero(patterns.any(axis=0))
-            if len(support) <= _NARROW and tile.photons <= 4:
+            if len(support) <= _NARROW and 1 < tile.photons <= 4:
                 self.support, self.own_masks = support, all_rows(len(support)) @ patterns[:, support].T & 1
             else:
                 self.patterns = SlicedRows.of(patterns)
@@ -53,9 +53,7 @@ class TileParities:
         """Return the words on this tile's modes."""
         if self.own_masks is not None:
             return self.own_masks
-        if self.patterns is None:
-            return words.masks()
-        return np.unpackbits(words.odd_rows(self.patterns), axis=1, count=self.modes, bitorder="little")
+        return words.masks() if self.patterns is None else words.on_modes(self.patterns)
 
     def __call__(self, V: np.ndarray, words: Words) -> tuple[np.ndarray, Backward]:
         """Return exact parities, and the gradient of Σ slope·parity + bonus·log(acceptance) as a function."""

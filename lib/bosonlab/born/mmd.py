@@ -55,10 +55,14 @@ class Reference:
         (mine, my_pulls), (theirs, their_pulls) = self._side(other), other._side(self)
         return Discrepancy(mine + theirs, (their_pulls**2).sum(axis=0), my_pulls)
 
+    def pulls(self, witness: np.ndarray) -> np.ndarray:
+        """Return each row's part in the error of an MMD² whose witness function has these values on the rows."""
+        spread = witness - self.repeats @ witness / self.count
+        return 2 * spread * np.sqrt(self.repeats / self.count / (self.count - 1))[:, None]
+
     def _side(self, other: "Reference") -> tuple[np.ndarray, np.ndarray]:
         witness = self.to_own - self._kernel_sums(other) / other.count
-        mean = self.repeats @ witness / self.count
-        return mean, 2 * (witness - mean) * np.sqrt(self.repeats / self.count / (self.count - 1))[:, None]
+        return self.repeats @ witness / self.count, self.pulls(witness)
 
     def _kernel_sums(self, other: "Reference") -> np.ndarray:
         kernels = (1 - 2 * np.array(self.rates)) ** np.arange(self.rows.shape[1] + 1)[:, None]

@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike
 from bosonlab import _checks
 from bosonlab._files import write_atomically
 from bosonlab._threads import slices, spread
-from bosonlab.born.exact import row_probabilities
+from bosonlab.born.exact import after_repair, row_probabilities
 from bosonlab.born.readouts.parity import xor_patterns
 from bosonlab.born.tile import Tile
-from bosonlab.born.words import all_rows, row_numbers
+from bosonlab.born.words import row_numbers
 from bosonlab.optics.noise import Noise
 from bosonlab.tables.dataset import as_dataset
 from bosonlab.tables.encoding import Encoding
@@ -93,12 +93,7 @@ class Model:
 
     def probabilities(self) -> np.ndarray:
         """Return the exact chance of each of the 2^n rows, at the number that its bits spell."""
-        chances = row_probabilities(self.tiles)
-        if self.encoding.needs_repair:
-            chances = np.bincount(
-                row_numbers(self.encoding.repair(all_rows(self.bits))), chances, len(chances)
-            )
-        return chances
+        return after_repair(row_probabilities(self.tiles), self.encoding)
 
     def log_likelihood(self, data: Any) -> float:
         """Return the exact mean log-probability of the rows, in nats; −inf if any is impossible."""

@@ -106,7 +106,7 @@ class Trainer:
             "patterns": "from the data"
             if self._design
             else (start.made.get("patterns") if start else None) or "given",
-            "kernel": self._kernel.name,
+            "kernel": self._kernel.recipe,
             "lift": self._lifted.how if self._lifted else None,
             "loss": "post-selected" if self._post_selected else "all-shots",
             "rate": self._rate,

@@ -57,6 +57,10 @@ class Words:
         _mix(self.starts, self.bits, rows.columns, mixed)
         return mixed.view(np.uint8)
 
+    def on_modes(self, patterns: "SlicedRows") -> np.ndarray:
+        """Return the words that these become on modes with these patterns, as (count, modes) zeros and ones."""
+        return np.unpackbits(self.odd_rows(patterns), axis=1, count=patterns.count, bitorder="little")
+
     def parities(self, rows: "SlicedRows") -> np.ndarray:
         """Return each word's mean of (−1)^(word·row)."""
 
