@@ -1,4 +1,16 @@
-"""One visual language for notebooks and dashboard."""
+"""One visual language for notebooks and dashboard.
+
+Figures are written once, with Bokeh's option names, and end in `finish`.
+"""
+
+import sys
+import threading
+from typing import Any
+
+import holoviews as hv
+import holoviews.plotting.bokeh
+
+__all__ = ["setup"]
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart on light and dark grounds.
 BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, GREY = PALETTE = (
@@ -32,3 +44,66 @@ COLOURS = {
     "radial": GREEN,
     "qmc": PINK,
 }
+
+INK = "#7A828C"  # text and guide lines: legible on white and on near-black
+SHADES = ["#0072B214", "#0072B250", "#0072B290", "#0072B2C8", "#0072B2"]  # from nothing to much
+SIGNED = [f"{RED}{alpha:02X}" for alpha in range(255, 0, -25)]  # from -1, through clear, to +1
+SIGNED += [f"{BLUE}{alpha:02X}" for alpha in range(5, 256, 25)]
+
+drawing = threading.RLock()  # HoloViews keeps all options in one global table
+_set_up = threading.Event()
+
+
+def setup() -> None:
+    """Load what a notebook needs to show live figures. The first figure does this by itself."""
+    _set_up.set()
+    hv.extension("bokeh", logo=False)
+
+
+def styled(element: Any, **options: Any) -> Any:
+    """Return `element` with Bokeh's `options`, whichever backend is current."""
+    with drawing:
+        return element.opts(backend="bokeh", **options)
+
+
+def finish(figure: Any, height: int = 300, **options: Any) -> Any:
+    """Give an element or overlay the shared look. It fills the width it is given; `options` override."""
+    if "ipykernel" in sys.modules and not _set_up.is_set():
+        setup()
+    shared: dict[str, Any] = {
+        "height": height,
+        "responsive": "width" not in options,
+        "show_grid": not isinstance(figure, hv.Image | hv.HeatMap),
+        "shared_axes": False,
+        "framewise": True,
+        "toolbar": None,
+        "active_tools": [],
+        "hooks": [_blend_in, *options.pop("hooks", [])],
+    }
+    return styled(figure, **shared | options)
+
+
+def label(text: object, length: int = 24) -> str:
+    """Return a user's text, cut to `length`, such that neither backend reads it as TeX or as a format."""
+    plain = " ".join(str(text).split()).translate(str.maketrans("${}", "＄｛｝"))
+    return plain if len(plain) <= length else plain[: length - 1] + "…"
+
+
+def _blend_in(plot: Any, _element: Any) -> None:
+    """Let the page show through, so that one figure serves light and dark."""
+    if plot.handles.setdefault("blended", False):
+        return
+    plot.handles["blended"] = True
+    figure = plot.state
+    figure.update(background_fill_alpha=0, border_fill_alpha=0, outline_line_color=None)
+    figure.toolbar.update(active_drag=None, active_scroll=None)
+    for grid in figure.grid:
+        grid.grid_line_color = INK + "33" if plot.show_grid else None
+    figure.title.update(text_color=INK, text_font_style="normal")
+    for axis in figure.axis:
+        axis.update(
+            axis_label_text_color=INK, major_label_text_color=INK, axis_label_text_font_style="normal"
+        )
+        axis.update(axis_line_color=INK, major_tick_line_color=INK, minor_tick_line_color=None)
+    for legend in figure.legend:
+        legend.update(label_text_color=INK, background_fill_alpha=0, border_line_alpha=0)
