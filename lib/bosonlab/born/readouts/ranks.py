@@ -137,8 +137,9 @@ def unrank(numbers: np.ndarray, modes: int, photons: int) -> np.ndarray:
 
 def _pieces(shots: int, modes: int, photons: int) -> list[slice]:
     """The kernels' shares of the shots; none if a column would cost more than it saves."""
-    column = modes * limbs_for(count(modes, photons))
-    if column > min(2**24, 2000 * shots) or shots * photons < 2000:
+    limbs = limbs_for(count(modes, photons))
+    work = shots * photons * limbs
+    if work < 2000 or modes * limbs > min(2**24, 200 * work):
         return []
     return slices(shots, max(4096, 2 * modes))
 

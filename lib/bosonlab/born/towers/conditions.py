@@ -1,7 +1,7 @@
 """Which conditions of the paper's Theorem 2 a tower meets."""
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise, takewhile
+from itertools import pairwise, starmap, takewhile
 
 import numpy as np
 
@@ -23,9 +23,8 @@ def report(levels: Sequence[Readout], dilution: float) -> list[tuple[str, str, s
 
     crowded = [j for j, level in numbered if level.modes < dilute_modes(level.photons, dilution)]
     sized = at_most(base, rows) and not at_most(base, rows // 2)
-    size = (
-        f"It has {ranks.show(ranks.count(base.modes, base.photons))} outcomes, for {ranks.show(rows)} rows."
-    )
+    size = f"It has {ranks.show(count := ranks.count(base.modes, base.photons))} outcomes"
+    size += f", or {count / rows:.3g} × 2ⁿ." if rows >> 99 < count < rows << 99 else "."
     onto = {j: level.onto for j, level in numbered[1:]}
     covering = _unless([j for j in onto if onto[j] is False], "Some rows cannot come out of", NOT_MET)
     if covering[0] == MET and None in onto.values():
@@ -73,18 +72,15 @@ def _how(levels: Sequence[Readout]) -> str:
 def _nesting(levels: Sequence[Readout]) -> Verdict:
     checked = list(takewhile(lambda level: level.trainable, levels))
     for number, (lower, upper) in enumerate(pairwise(levels), 1):
-        if number < len(checked) or embedding.new_modes(lower, upper) is None:
-            if obstacle := embedding.obstacle(lower, upper):
-                return (
-                    NOT_MET,
-                    f"The paper's embedding fails from level {number} to {number + 1}: {obstacle}.",
-                )
+        decidable = number < len(checked) or embedding.new_modes(lower, upper) is None
+        if decidable and (obstacle := embedding.obstacle(lower, upper)):
+            return NOT_MET, f"Level {number + 1} cannot hold level {number}: {obstacle}."
     if len(checked) == len(levels):
-        return MET, f"Checked {_how(levels[:-1])}."
-    if not all(
-        embedding.is_built_on(lower, upper) for lower, upper in pairwise(levels[max(len(checked) - 1, 0) :])
-    ):
+        return MET, f"Checked {_how(levels[:-1])}." if len(levels) > 1 else "There is only one level."
+    if not all(starmap(embedding.is_built_on, pairwise(levels[max(len(checked) - 1, 0) :]))):
         return NOT_CHECKED, f"Level {len(checked) + 1} is too large to check."
+    if len(checked) < 2:
+        return MET, "It holds by construction; the levels are too large to check."
     return MET, f"Checked {_how(checked)} up to level {len(checked)}; above, it holds by construction."
 
 

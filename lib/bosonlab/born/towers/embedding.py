@@ -1,4 +1,4 @@
-"""The paper's embedding of one level in the next: new modes stay empty, and new photons go to the last modes."""
+"""The paper's embedding of a level in the next: new modes stay empty, and new photons take the last."""
 
 import numpy as np
 

@@ -1,7 +1,7 @@
 """What each level can express: a search for the circuit nearest to a small target in total variation.
 
-It descends on the exact output distribution, with no lift and no samples, so it measures the level and not the
-training. Being a local search, it gives an upper bound.
+It descends on the exact output distribution, with no lift and no samples, so it measures the level and
+not the training. Being a local search, it gives an upper bound.
 """
 
 import math

@@ -29,7 +29,7 @@ class Reduction:
         return self.inner.photons
 
     def hide(self, isometry: ArrayLike) -> Model:
-        """Return the level's model that holds this (modes, photons) sampler, post-selected on no collision."""
+        """Return the level's model that holds this (modes, photons) sampler, and drops collisions."""
         circuit = _checks.matrix("isometry", isometry)
         if circuit.shape != (self.modes, self.photons):
             raise ValueError(

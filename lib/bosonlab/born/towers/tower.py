@@ -99,7 +99,8 @@ class Tower(Sequence[Readout]):
     def climb(self, data: Any, *, rng: _checks.Seed = None, **settings: Any) -> dict[int, Model]:
         """Train each level, starting from the one below where that embeds; `settings` go to `fit`.
 
-        Returns {index: model}. It begins at the first level that reaches every row. Climb `tower[:3]` to stop early.
+        Returns {index: model}. It begins at the first level that reaches every row.
+        To stop early, climb a slice such as `tower[:3]`.
         """
         from bosonlab.born.training import fit
         from bosonlab.tables.dataset import as_dataset

@@ -15,7 +15,7 @@ def has_room(level: Readout) -> bool:
 
 
 def roaming_modes(level: Readout) -> tuple[np.ndarray, np.ndarray] | None:
-    """Return the roaming photon's mode for each row in order, and the parked modes; None if there are none."""
+    """Return the roaming photon's mode for each row in order, and the parked modes, if such exist."""
     if not has_room(level):
         return None
     level.require_trainable()
