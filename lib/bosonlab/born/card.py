@@ -19,8 +19,8 @@ class Score:
     """What `score` found. NaN marks a figure that is out of reach or does not apply.
 
     - `table`: for each method, `mmd2` at word weight `weight` with its `standard_error`, the exact
-      `log_likelihood` of a test row, and the share of samples `copied` from the training rows
-      (`test_copied` is that share for the test rows).
+      `log_likelihood` of a test row, the share of samples `copied` from the training rows, and their mean
+      distance in bits from the `nearest` one. `test_copied` and `test_nearest` are the test rows' own figures.
     - `mmd`: the same MMD² at each word weight.
     - `tiles`: each tile's `acceptance`, and its total variation from itself with distinguishable photons, among
       outcomes (`interference`) and among bits (`interference_in_rows`). Large tiles give lower bounds.
@@ -36,6 +36,7 @@ class Score:
     correlations: dict[str, np.ndarray]
     weight: float
     test_copied: float
+    test_nearest: float
     left_out: dict[str, str]
 
     def summary(self) -> pd.DataFrame:
@@ -47,6 +48,7 @@ class Score:
             f"test MMD² × 1000 (word weight {self.weight:g})": errors,
             "log-likelihood": table.log_likelihood.map("{:.3f}".format, na_action="ignore"),
             "copied rows": table.copied.map("{:.1%}".format, na_action="ignore"),
+            "bits from a training row": table.nearest.map("{:.2f}".format, na_action="ignore"),
         }
         return pd.DataFrame(columns).dropna(axis=1, how="all").fillna("–").reset_index(drop=True)
 
@@ -75,12 +77,12 @@ def write_verdict(
     model: Model,
     gaps: dict[str, Discrepancy],
     table: pd.DataFrame,
-    test_copied: float,
+    test: pd.Series,
     seconds_a_row: float,
     sampled: bool,
     left_out: dict[str, str],
 ) -> str:
-    """Return the verdict. `gaps` holds each method's MMD², the headline bandwidth first."""
+    """Return the verdict. `gaps` holds each method's MMD², and `test` the test rows' novelty."""
 
     def lead(name: str) -> float:
         difference = gaps[name] - gaps[MODEL]
@@ -112,30 +114,25 @@ def write_verdict(
         sentences.append(
             "The patterns were chosen classically from the data, and much of the skill lies in them."
         )
-    if table.copied[MODEL] > test_copied + 0.1:
+    copied, nearest = table.copied[MODEL], table.nearest[MODEL]
+    if copied > test.copied + 0.1:
         sentences.append(
-            f"It memorises: {table.copied[MODEL]:.0%} of its rows are training rows, against {test_copied:.0%} of test rows."
+            f"It memorises: {copied:.0%} of its rows are training rows, against {test.copied:.0%} of test rows."
         )
-    if (
-        test_copied == 1
-        and FLOOR in gaps
-        and gaps[FLOOR].value[0] < -_CLEAR * gaps[FLOOR].standard_error[0] / 2
-    ):
+    elif nearest < 0.8 * test.nearest - 0.1:
         sentences.append(
-            "Every test row is also a training row, so check that the test rows were really held out."
+            f"Its rows stay closer to the training rows than new rows do: {nearest:.1f} bits from the nearest, "
+            f"against {test.nearest:.1f}."
         )
-    if sampled:
-        sentences.append(
-            f"This computer simulates 1,000 rows in {_duration(1000 * seconds_a_row)}, so it shows no quantum advantage."
-        )
-    else:
-        sentences.append(
-            f"A laptop would need roughly {_duration(1000 * seconds_a_row)} to simulate 1,000 rows, so the model was scored from its parities alone."
-        )
+    time = _duration(1000 * seconds_a_row)
+    sentences.append(
+        f"This computer simulates 1,000 rows in {time}, so there is no quantum advantage."
+        if sampled
+        else f"A laptop would need roughly {time} for 1,000 rows, so it was scored from its parities alone."
+    )
     for reason in dict.fromkeys(left_out.values()):
-        sentences.append(
-            f"Left out: {_listed([name for name in left_out if left_out[name] == reason])} ({reason.rstrip('.')})."
-        )
+        names = _listed([name for name in left_out if left_out[name] == reason])
+        sentences.append(f"Left out: {names} ({reason.rstrip('.')}).")
     return " ".join(sentences)
 
 

@@ -11,6 +11,7 @@ from bosonlab.born.design import MODES, PHOTONS, Design
 from bosonlab.born.flips import flip_isometry, flip_readouts
 from bosonlab.born.loss import Loss, TileParities
 from bosonlab.born.readouts import Readout
+from bosonlab.born.strategy import kept_shots
 from bosonlab.born.tile import Tile
 from bosonlab.born.words import SlicedRows
 from bosonlab.optics.chip import Chip
@@ -20,20 +21,6 @@ from bosonlab.optics.noise import Noise
 _STAGES = 6
 _WORDS = 2**16
 _SHOTS_PER_ROW = 60_000  # what a row may cost, over all tiles, before they get fewer photons
-
-
-def kept_shots(chip: Chip) -> str:
-    """Only a lossless chip that counts photons can keep every shot."""
-    return "all" if chip.detectors == "number" and chip.transmittance == 1 else "distinct"
-
-
-def require_fit(readout: Readout, chip: Chip) -> None:
-    """Raise unless the readout's circuit can run on the chip."""
-    if not (readout.modes <= chip.modes and chip.min_photons <= readout.photons <= chip.photons):
-        raise ValueError(
-            f"The {readout} does not fit the device, which takes {chip.min_photons} to {chip.photons} photons in "
-            f"at most {chip.modes} modes. Use another level, or leave out readout= and fit will choose tiles that do."
-        )
 
 
 class ChipDesign(Design):
@@ -51,8 +38,9 @@ class ChipDesign(Design):
             )
 
     def drafts(self) -> Iterator[list[Tile]]:
-        chip, left = self.chip, self.rows[: self._row_limit]
-        count, stages = min(chip.modes - chip.min_photons + 1, 256, max(len(left) // 4, 1)), []
+        chip, left = self.chip, self.rows[: self.row_limit]
+        count = min(chip.modes - chip.min_photons + 1, 256, max(len(left) // 4, 1))
+        stages: list[tuple[np.ndarray, np.ndarray]] = []
         for _ in range(_STAGES):
             patterns, labels = self._cluster(left, count)
             if stages and not patterns.any():
@@ -60,7 +48,8 @@ class ChipDesign(Design):
             left = left ^ patterns[labels]
             stages.append((patterns, np.bincount(labels, minlength=len(patterns)) + 0.5))
         photons = min(PHOTONS, chip.photons, chip.modes - 1)
-        if self.width / 6 * 3 / self.noise.transmittance ** (photons - 1) / photons > _SHOTS_PER_ROW:
+        shots = self.width / (2 * photons) / (photons * self.noise.transmittance ** (photons - 1))
+        if shots > _SHOTS_PER_ROW:
             photons = max(photons - 1, chip.min_photons)
         rates = np.clip(0.7 * left.mean(axis=0), self.floor / 4, 0.4)
         tiles, self.stages = [self._stage_tile(*stage) for stage in stages], len(stages)
@@ -72,14 +61,14 @@ class ChipDesign(Design):
         for _ in range(2 * self.finishing_steps):
             yield (tiles := self._refined(tiles, self.rows))
 
-    def finish(self, tiles: list[Tile]) -> Iterator[list[Tile]]:
+    def _refit(self, tiles: list[Tile]) -> Iterator[list[Tile]]:
         for _ in range(self.finishing_steps):
             yield (tiles := self._refined(tiles, self.all_rows))
 
     def _refined(self, tiles: list[Tile], rows: np.ndarray) -> list[Tile]:
         """Flip a few bits in each pattern of each one-photon tile, where that lowers the loss on many words."""
         words, tiles = self.kernel.words(self.width, _WORDS, self.rng), list(tiles)
-        targets = words.parities(SlicedRows.of(rows[: self._row_limit]))
+        targets = words.parities(SlicedRows.of(rows[: self.row_limit]))
         parities = Loss(tiles, True).parities([tile.isometry for tile in tiles], words)[0]
         holders = sparse.csr_array(
             (words.shares[words.owners], (words.bits, words.owners)), (self.width, len(words))

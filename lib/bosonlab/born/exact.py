@@ -51,9 +51,8 @@ def _tile_probabilities(tile: Tile) -> np.ndarray:
         outcomes, chances = tile.distribution()
         return np.bincount(row_numbers(tile.readout(outcomes)), chances, 2**bits)
     support = np.flatnonzero(patterns.any(axis=0))
-    terms = (
-        pair_count(photons) * (modes + 20 * photons) if dropping else modes + 2 ** min(photons, 100) * photons
-    )
+    vectors = 2 ** min(photons, 100) if tile.noise.overlap else photons
+    terms = pair_count(photons) * (modes + 20 * photons) if dropping else modes + vectors * photons
     if 2 ** len(support) * photons * terms > 5 * MAX_WORK:
         raise ValueError(
             f"Exact probabilities of {photons} photons take too long. Draw rows with model.sample instead."

@@ -42,12 +42,17 @@ class TileParities:
     @property
     def word_cost(self) -> float:
         """Roughly the nanoseconds that one more word adds to a step."""
-        if self.own_masks is not None or (self.photons == 1 and self.patterns):
-            return 0 if self.own_masks is not None else self.modes / 5
+        if self.own_masks is not None:
+            return 0
+        if self.photons == 1 and self.patterns:
+            return self.modes / 5
+        drawing = self.modes * (3 if self.patterns else 30)
         if self.post_selected:
-            return pair_count(self.photons) * (self.modes / 2 + 4 * self.photons**2) + 3 * self.modes
+            return drawing + pair_count(self.photons) * (self.modes / 2 + 4 * self.photons**2)
         vectors = min(2 ** (self.photons - 1), GURVITS_SAMPLES) if self.noise.overlap else 1
-        return 2 * vectors * self.photons * (1 + self.photons / 32) + self.modes * (2 + self.photons**2 / 16)
+        return (
+            drawing + 2 * vectors * self.photons * (1 + self.photons / 32) + self.modes * self.photons**2 / 16
+        )
 
     def masks(self, words: Words) -> np.ndarray:
         """Return the words on this tile's modes."""

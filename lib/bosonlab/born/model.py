@@ -67,9 +67,8 @@ class Model:
         key = int(_checks.generator(rng).integers(2**63))
         patterned = [tile for tile in self.tiles if tile.readout.patterns is not None]
         others = [tile for tile in self.tiles if tile.readout.patterns is None]
-        patterns = np.vstack(
-            [np.zeros((0, self.bits), np.uint8), *(tile.readout.patterns for tile in patterned)]
-        )
+        tables: list[Any] = [tile.readout.patterns for tile in patterned]
+        patterns = np.vstack([np.zeros((0, self.bits), np.uint8), *tables])
         offsets = np.cumsum([0, *(tile.modes for tile in patterned)])
         rows = np.empty((count, self.bits), np.uint8)
 

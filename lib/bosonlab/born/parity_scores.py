@@ -48,7 +48,7 @@ def parity_discrepancy(model: Model, reference: Reference, rng: np.random.Genera
         variances[-1] += words.shares**2 @ (np.abs(means**2 - squares) * (4 * (means - targets) ** 2))
         slopes, odd = words.shares * (targets - means), words.on_modes(distinct)
         witness = -2 * sum(slopes[at] @ odd[at] for at in slices(len(words), 256))
-        pulls.append(reference.pulls(witness[:, None])[:, 0])
+        pulls.append(reference.pulls(np.reshape(witness, (-1, 1)))[:, 0])
     return Discrepancy(np.array(values), np.array(variances), np.stack(pulls, axis=1))
 
 

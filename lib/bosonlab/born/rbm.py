@@ -1,4 +1,7 @@
-"""A restricted Boltzmann machine, the strongest of the classical baselines."""
+"""A restricted Boltzmann machine, the strongest of the classical baselines.
+
+scikit-learn's has no falling rate, centring or sampler, and a weak baseline would flatter the photons.
+"""
 
 import numpy as np
 

@@ -19,7 +19,7 @@ from bosonlab.born.parity_scores import distance_from_twin, parity_discrepancy, 
 from bosonlab.born.rbm import RBM
 from bosonlab.born.tile import Tile
 from bosonlab.born.twin import train_twin, without_interference
-from bosonlab.born.words import copied_share, row_keys
+from bosonlab.born.words import copied_share, distance_counts, distinct_rows, row_keys
 from bosonlab.optics.sampler import shot_cost
 from bosonlab.tables.dataset import as_dataset
 
@@ -92,10 +92,10 @@ def score(
         table["log_likelihood"] = pd.Series(
             {name: _log_likelihood(each, model, rows) for name, each in methods.items()}
         )
-        known = None if training is None else np.sort(row_keys(training.bits))
-        copies = {} if known is None else {name: copied_share(each, known) for name, each in drawn.items()}
-        table["copied"] = pd.Series(copies, dtype=float)
-        test_copied = np.nan if known is None else copied_share(rows, known)
+        novelty = pd.DataFrame(columns=["copied", "nearest"], index=["test"], dtype=float)
+        if training:
+            novelty = _novelty(drawn | {"test": rows}, training.bits)
+        table = table.join(novelty)
         moments = {
             "data": _moments(rows),
             MODEL: _moments(drawn[MODEL]) if MODEL in drawn else parity_moments(model, random),
@@ -116,9 +116,12 @@ def score(
         ),
         correlations={name: _correlations(*pair) for name, pair in moments.items()},
         weight=usual,
-        test_copied=test_copied,
+        test_copied=float(novelty.copied["test"]),
+        test_nearest=float(novelty.nearest["test"]),
         left_out=left_out,
-        verdict=write_verdict(model, gaps, table, test_copied, seconds[MODEL], MODEL in drawn, left_out),
+        verdict=write_verdict(
+            model, gaps, table, novelty.loc["test"], seconds[MODEL], MODEL in drawn, left_out
+        ),
     )
 
 
@@ -143,6 +146,18 @@ def _log_likelihood(method: Any, model: Model, rows: np.ndarray) -> float:
         if isinstance(method, ChowLiu):
             return method.log_likelihood(rows, model.encoding)
     return np.nan
+
+
+def _novelty(samples: dict[str, np.ndarray], training: np.ndarray) -> pd.DataFrame:
+    """Return the share of each set's rows that are training rows, and their mean distance from the nearest."""
+    known, (distinct, repeats) = np.sort(row_keys(training)), distinct_rows(training)
+    count = max(100, 10**7 // len(distinct))
+
+    def nearest(rows: np.ndarray) -> float:
+        return (distance_counts(rows[:: -(-len(rows) // count)], distinct, repeats) > 0).argmax(axis=1).mean()
+
+    found = {name: (copied_share(rows, known), nearest(rows)) for name, rows in samples.items()}
+    return pd.DataFrame.from_dict(found, "index", columns=["copied", "nearest"])
 
 
 def _moments(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -38,7 +38,8 @@ class _Refused(ValueError):
 
 def dump(model: Model) -> bytes:
     """Return the contents of the model's file."""
-    arrays, tiles = {}, []
+    arrays: dict[str, np.ndarray] = {}
+    tiles = []
     for index, tile in enumerate(model.tiles):
         readout, own = tile.readout.to_record()
         tiles.append(

@@ -63,8 +63,16 @@ class Tile:
     @property
     def listable(self) -> bool:
         """Whether `distribution` will answer."""
+        modes, photons = map(len, self._roaming)
         whole = self.kept_noise.transmittance == 1
-        return whole and listing.can_enumerate(self.modes, self.photons, self.noise, self.keeps == "all")
+        return whole and listing.can_enumerate(modes, photons, self.noise, self.keeps == "all")
+
+    @cached_property
+    def _roaming(self) -> tuple[np.ndarray, np.ndarray]:
+        """The modes and photons that matter. A photon parked in one mode, as embedding does, has it to itself."""
+        roams = np.count_nonzero(self.isometry, axis=0) > 1
+        roams[0] = True
+        return np.flatnonzero(self.isometry[:, roams].any(axis=1)), np.flatnonzero(roams)
 
     @cached_property
     def acceptance(self) -> Estimate:
@@ -72,10 +80,9 @@ class Tile:
         if self.keeps == "all":
             return Estimate(1.0, 0.0)
         arrive = self.noise.transmittance**self.photons
-        if within_reach(self.modes, self.photons):
-            return Estimate(
-                arrive * SignPairs(self.isometry, self.noise).parities(np.zeros((0, self.modes)))[1], 0.0
-            )
+        V = self.isometry[np.ix_(*self._roaming)]
+        if within_reach(*V.shape):
+            return Estimate(arrive * SignPairs(V, self.noise).parities(np.zeros((0, len(V))))[1], 0.0)
         shots = int(min(_ACCEPTANCE_WORK / shot_cost(self.modes, self.photons), 10_000))
         if shots < 16:
             bound = arrive * max(1 - listing.colliding_pairs(self.isometry, self.kept_noise), 0)
@@ -105,14 +112,17 @@ class Tile:
         return np.concatenate(batches)[:count]
 
     def distribution(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return every outcome that is kept, and its probability among those."""
+        """Return the outcomes that can occur and are kept, and each one's probability among them."""
         if self.kept_noise.transmittance < 1:
             raise ValueError(
                 "A tile that keeps shots with lost photons is not listed; use model.probabilities()."
             )
-        outcomes, chances = listing.outcome_distribution(
-            self.isometry, self.kept_noise, collisions=self.keeps == "all"
-        )
+        modes, photons = self._roaming
+        V = self.isometry[np.ix_(modes, photons)]
+        outcomes, chances = listing.outcome_distribution(V, self.kept_noise, collisions=self.keeps == "all")
+        if V.shape != self.isometry.shape:
+            parked = np.delete(np.abs(self.isometry).argmax(axis=0), photons)
+            outcomes = np.sort(np.hstack([modes[outcomes], np.tile(parked, (len(outcomes), 1))]))
         if chances.sum() < 1e-20:
             raise ValueError("This tile keeps no shot: its photons always collide, so its acceptance is 0.")
         return outcomes, chances / chances.sum()

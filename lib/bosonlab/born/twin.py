@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def train_twin(
     """
     tiles = [without_interference(tile) for tile in model.tiles]
     made = model.made
-    options = {
+    options: dict[str, Any] = {
         "steps": made.get("steps"),
         "kernel": Kernel.from_recipe(made.get("kernel")),
         "loss": "all-shots" if made.get("loss") == "all-shots" else "auto",

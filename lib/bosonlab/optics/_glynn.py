@@ -213,7 +213,7 @@ def sample_shots(
         for lane in range(lanes):
             shot = order[start + lane]
             for r in range(photons):
-                mode = np.int64(modes[lane, r]) if r < survivors[shot] else -1
+                mode = int(modes[lane, r]) if r < survivors[shot] else -1
                 for i in range(r):  # an insertion sort without branches
                     out[shot, i], mode = min(out[shot, i], mode), max(out[shot, i], mode)
                 out[shot, r] = mode

@@ -71,7 +71,7 @@ class SignPairs:
             sums.append(
                 (signs @ powers[r].view(real)).view(self.V.dtype) if r % 2 else -powers[r].sum(axis=0)
             )
-            symmetric.append(sum(sums[i] * symmetric[r - 1 - i] for i in range(r)) * (1 / r))  # type: ignore[arg-type]
+            symmetric.append(sum(sums[i] * symmetric[r - 1 - i] for i in range(r)) * (1 / r))
         totals = symmetric[photons].real @ self.weights
         acceptance = max(float(totals[-1]), 1e-30)
         values = totals[:-1] / acceptance
