@@ -12,13 +12,15 @@ from fractions import Fraction
 import numpy as np
 
 from bosonlab._threads import kernel
-from bosonlab.gaussian.normal import Normal
+from bosonlab.gaussian.normal import MAX_VARIABLES, Normal
 from bosonlab.gaussian.wide import ROUNDING, Wide
 
 CAPACITIES = (2**12, 2**18, 2**21, 2**24)  # steps of the recurrence; the last is the limit
 MAX_EXACT_WORK = 2e11  # steps × bits of a moment × bits of an entry
 ZERO, ONE = 0, 1  # the nodes of an odd central moment, and of M(0)
-HALVES = 0.5 ** np.arange(901)
+HALVES = 0.5 ** np.arange(801)
+SALTS = np.random.default_rng(0).integers(-(2**63), 2**63, (MAX_VARIABLES, 2))
+u32 = np.uint32
 
 
 class OutOfReach(ValueError):
@@ -31,12 +33,16 @@ class Recurrence:
     def __init__(self, indices: np.ndarray, normal: Normal) -> None:
         self._normal, self._indices = normal, indices
         self._entries = np.column_stack([normal.cov, normal.mean])
-        salts = np.random.default_rng(0).integers(-(2**63), 2**63, (len(normal.cov) + 1, 2))
-        salts[-1] = 0
         indices = np.ascontiguousarray(indices, np.int16)
-        depth = int(indices.sum(axis=1).max(initial=0))
+        depth, sides = int(indices.sum(axis=1).max(initial=0)), (indices.max(axis=0, initial=0) + 1).tolist()
+        box, salts = math.prod(sides), np.vstack([SALTS[: len(sides)], [0, 0]])
         for capacity in CAPACITIES:
-            done, *trace = _trace(indices, self._entries != 0, salts, depth, capacity)
+            if box <= 2 * capacity:  # an index's place in the box is then a perfect hash
+                bits = box.bit_length()
+                salts[:-1, 0] = np.cumprod([1, *sides[:-1]]) << (64 - bits)
+            else:
+                bits = capacity.bit_length() - 2
+            done, *trace = _trace(indices, self._entries != 0, salts, bits, depth, capacity)
             if done:
                 self._roots, self._order, self._nodes, self._children, self._steps = trace
                 return
@@ -53,7 +59,8 @@ class Recurrence:
     def exact(self) -> list[Fraction]:
         """Return the moments with no rounding at all."""
         entries, shifts, bits = self._whole_entries()
-        _, counts, pivots, degrees = self._nodes.T
+        firsts, lasts, pivots, degrees = self._nodes.T.astype(np.int32)
+        counts = lasts - firsts
         if len(self._children) * int(degrees.max()) * bits * bits > MAX_EXACT_WORK:
             raise OutOfReach(
                 "The terms cancel beyond the precision of floats, and there are too many to redo exactly. "
@@ -91,24 +98,27 @@ class Recurrence:
 
 
 @kernel
-def _trace(indices, linked, salts, depth, capacity):  # type: ignore[no-untyped-def]
-    """Search depth first from each index. An index is known by a 128-bit hash, so none is stored.
+def _trace(indices, linked, salts, bits, depth, capacity):  # type: ignore[no-untyped-def]
+    """Search depth first from each index. An index is known by two linear hashes, so none is stored.
 
-    A node is (first step, steps, pivot i, degree). A step has a child and (partner j, J_j).
-    Partner N is the mean.
+    A node is (first step, last step + 1, pivot i, degree). A step has a child and (partner j, J_j), and
+    partner N is the mean. Indices are unsigned to spare numba's checks for negative ones.
     """
-    size, limit, bits = len(linked), capacity // 3, 1
-    while 1 << bits < capacity // 2:
-        bits += 1
-    table = np.zeros(1 << bits, np.int32)
-    keys, nodes = np.empty((limit, 2), np.int64), np.empty((limit, 4), np.int32)
-    children, steps = np.empty(capacity, np.int32), np.empty((capacity, 2), np.int16)
-    roots, order = np.zeros(len(indices), np.int32), np.empty(limit, np.int32)
-    path, index = np.empty((depth + 1, 2), np.int64), np.zeros(size + 1, np.int64)
+    size, limit, mask = len(linked), capacity // 3, (1 << bits) - 1
+    table = np.zeros(1 << bits, np.uint32)
+    keys, nodes = np.empty((limit, 2), np.int64), np.empty((limit, 4), np.uint32)
+    children, steps = np.empty(capacity, np.uint32), np.empty((capacity, 2), np.uint16)
+    roots, order = np.zeros(len(indices), np.uint32), np.empty(limit, np.uint32)
+    path, index = np.empty((depth + 1, 2), np.uint32), np.ones(size + 1, np.int64)
     centred = not linked[:, size].any()
-    for node in range(2):
-        keys[node, 0] = keys[node, 1] = nodes[node, 0] = nodes[node, 1] = nodes[node, 2] = nodes[node, 3] = 0
-    table[0], known, used, finished = ONE, 2, 0, 0
+    keys[:2], nodes[:2], table[0], known, used, finished = 0, 0, ONE, 2, 0, 0
+
+    def find(key, check):  # type: ignore[no-untyped-def]
+        slot = u32((key >> (64 - bits)) & mask)
+        while table[slot] and (keys[table[slot], 0] != key or keys[table[slot], 1] != check):
+            slot = u32((slot + 1) & mask)
+        return slot
+
     for target in range(len(indices)):
         key = check = degree = 0
         for j in range(size):
@@ -120,53 +130,42 @@ def _trace(indices, linked, salts, depth, capacity):  # type: ignore[no-untyped-
             )
         if centred and degree % 2:
             continue
-        top, step, i, j = -1, 0, 0, 0
-        while True:
-            slot = (key >> (64 - bits)) & (len(table) - 1)
-            while table[slot] and (keys[table[slot], 0] != key or keys[table[slot], 1] != check):
-                slot = (slot + 1) & (len(table) - 1)
-            node, new = table[slot], table[slot] == 0
-            if new:
-                if known == limit or used + size + 1 > capacity:
-                    return False, roots, order, nodes, children, steps
-                node, known, first = known, known + 1, used
-                if top >= 0 and j < size:
-                    index[j] -= 1
-                while index[i] == 0:
-                    i += 1
-                index[i] -= 1
-                index[size] = 1
-                for j in range(i, size + 1):
-                    steps[used, 0], steps[used, 1] = j, index[j]
-                    used += linked[i, j] & (index[j] > 0)
-                table[slot], keys[node, 0], keys[node, 1] = node, key, check
-                nodes[node, 0], nodes[node, 1], nodes[node, 2], nodes[node, 3] = (
-                    first,
-                    used - first,
-                    i,
-                    degree,
+        slot = find(key, check)
+        roots[target], top, i = table[slot] if table[slot] else known, 0, u32(0)
+        while top >= 0 and not table[slot]:  # open a node for `index`, whose pivot is taken out meanwhile
+            if known == limit or used + size + 1 > capacity:
+                return False, roots, order, nodes, children, steps
+            node, step = u32(known), u32(used)
+            while index[i] == 0:
+                i = u32(i + 1)
+            index[i], index[size] = index[i] - 1, 1
+            j = i
+            while j <= size:
+                if index[j] and linked[i, j]:
+                    steps[u32(used), 0], steps[u32(used), 1], used = j, index[j], used + 1
+                j = u32(j + 1)
+            table[slot], keys[node, 0], keys[node, 1], known = node, key, check, known + 1
+            nodes[node, 0], nodes[node, 1], nodes[node, 2], nodes[node, 3] = step, used, i, degree
+            while top >= 0:  # take steps until one leads to an unknown index
+                i = nodes[node, 2]
+                if step == nodes[node, 1]:
+                    order[u32(finished)], finished, top = node, finished + 1, top - 1
+                    index[i] += 1
+                    if top >= 0:
+                        node, step = path[u32(top), 0], path[u32(top), 1]
+                        index[steps[u32(step - 1), 0]] += 1
+                    continue
+                j = steps[step, 0]
+                key, check = (
+                    keys[node, 0] - salts[i, 0] - salts[j, 0],
+                    keys[node, 1] - salts[i, 1] - salts[j, 1],
                 )
-            if top < 0:
-                roots[target] = node
-            else:
-                children[step] = node
-            if new:
-                top += 1
-                path[top, 0], path[top, 1] = node, nodes[node, 0]
-            while top >= 0 and path[top, 1] == nodes[path[top, 0], 0] + nodes[path[top, 0], 1]:
-                order[finished] = path[top, 0]
-                index[nodes[path[top, 0], 2]] += 1
-                finished, top = finished + 1, top - 1
-                if top >= 0:
-                    index[steps[path[top, 1] - 1, 0]] += 1
-            if top < 0:
-                break
-            parent, step = path[top, 0], path[top, 1]
-            path[top, 1] += 1
-            i, j = nodes[parent, 2], steps[step, 0]
-            key = keys[parent, 0] - salts[i, 0] - salts[j, 0]
-            check = keys[parent, 1] - salts[i, 1] - salts[j, 1]
-            degree = nodes[parent, 3] - 1 - (j < size)
+                slot = find(key, check)
+                children[step], step = table[slot] if table[slot] else known, u32(step + 1)
+                if not table[slot]:
+                    path[u32(top), 0], path[u32(top), 1], top = node, step, top + 1
+                    index[j], degree = index[j] - 1, nodes[node, 3] - 1 - (j < size)
+                    break
     return True, roots, order[:finished], nodes[:known], children[:used], steps[:used]
 
 
@@ -174,24 +173,28 @@ def _trace(indices, linked, salts, depth, capacity):  # type: ignore[no-untyped-
 def _run(order, nodes, children, steps, mantissas, exponents, halves):  # type: ignore[no-untyped-def]
     """Return each node's mantissa, exponent and error bound."""
     lowest = -(2**30)
-    values, errors, powers = np.zeros(len(nodes)), np.zeros(len(nodes)), np.full(len(nodes), lowest)
-    values[ONE], powers[ONE] = 1.0, 0
+    values, errors, powers = np.empty(len(nodes)), np.empty(len(nodes)), np.empty(len(nodes), np.int64)
+    values[ZERO], powers[ZERO], values[ONE], powers[ONE], errors[:2] = 0.0, lowest, 1.0, 0, 0.0
     for node in order:
-        first, count, i = nodes[node, 0], nodes[node, 1], nodes[node, 2]
-        top, value, error, size = lowest, 0.0, 0.0, 0.0
-        for step in range(first, first + count):
-            top = max(top, powers[children[step]] + exponents[i, steps[step, 0]])
-        for step in range(first, first + count):
+        first, last, i = nodes[node, 0], nodes[node, 1], nodes[node, 2]
+        top, value, error, size, step = lowest, 0.0, 0.0, 0.0, first
+        while step < last:
             child, j = children[step], steps[step, 0]
-            weight = (
-                mantissas[i, j] * steps[step, 1] * halves[min(top - powers[child] - exponents[i, j], 900)]
-            )
+            power = powers[child] + exponents[i, j]
+            if power > top:
+                shrink = halves[u32(min(power - top, 800))]
+                top, value, error, size = power, value * shrink, error * shrink, size * shrink
+            weight = mantissas[i, j] * steps[step, 1] * halves[u32(min(top - power, 800))]
             value += weight * values[child]
             size += abs(weight * values[child])
-            error += abs(weight) * errors[child]
-        error += (count + 1) * size * ROUNDING / 2
-        if error > 0:
-            mantissa, shift = math.frexp(abs(value) + error)
-            factor = mantissa / (abs(value) + error)
-            values[node], errors[node], powers[node] = value * factor, error * factor, top + shift
+            error, step = error + abs(weight) * errors[child], u32(step + 1)
+        error += (last - first + 1) * size * ROUNDING / 2
+        if not 2.0**-60 < abs(value) + error < 2.0**60:
+            shift = math.frexp(abs(value) + error)[1]
+            value, error, top = (
+                math.ldexp(value, -shift),
+                math.ldexp(error, -shift),
+                top + shift if error else lowest,
+            )
+        values[node], errors[node], powers[node] = value, error, top
     return values, powers, errors

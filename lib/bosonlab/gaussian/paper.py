@@ -98,9 +98,8 @@ class PaperExample:
             c1, c2 = series(STIRLING, 0.5 - q, 2 * g_a * low), series(0, 0.5 - q, 2 * g_b * high)
             upper = self._log_growth(q, math.sqrt(2 * g_b / low))
             slack, z = STIRLING, 4 * g_a * low
-        upper = (
-            np.logaddexp(0, upper - LOG_ROOT_PI) - np.log1p(-(np.linalg.eigvalsh(self.cov) ** 2)).sum() / 2
-        )
+        gaps = 1 - np.linalg.eigvalsh(self.cov) ** 2  # Example 6.4 can run at t = 1 only from N = 5
+        upper = np.logaddexp(0, upper - LOG_ROOT_PI) - np.log(gaps).sum() / 2 if gaps.min() > 0 else math.inf
         if growing_k:
             upper, lower = upper - 2 * c1, series(slack - q * LOG2, 0.5 - q, z)
             lower -= 2 * c2 if lower < math.inf else 0  # in both examples it outgrows c2²

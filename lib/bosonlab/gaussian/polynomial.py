@@ -71,6 +71,8 @@ class Polynomial:
 
 def exact(index: Any, value: Any) -> Fraction:
     """Return the coefficient `value` with no rounding."""
+    if isinstance(value, Fraction) and isinstance(value.numerator, int):
+        return value
     if isinstance(value, Rational):
         return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, Decimal) and value.is_finite() and abs(value.adjusted()) <= 5000:

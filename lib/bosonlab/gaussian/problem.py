@@ -41,7 +41,7 @@ class GaussianProblem:
     >>> problem.exact()
     9.0
     >>> problem.sample_size("mc", epsilon=0.1, delta=0.05)
-    15,556 samples of mc (exact)
+    10,371 samples of mc (exact)
     """
 
     def __init__(

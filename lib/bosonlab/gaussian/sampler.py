@@ -19,7 +19,7 @@ MAX_MODES = 200
 MAX_PHOTONS = 1000
 MAX_COUNTS = 200_000_000  # shots × modes
 MAX_EARLIER = 140  # photons outside the brightest mode
-SAFE_EARLIER = 40  # past this many, rounding is checked
+SAFE_EARLIER = 20  # past this many, rounding is checked
 NUDGE = 1 - 2.0**-51
 MAX_TABLE = 2**25  # amplitudes in one layer of a shot's table
 
@@ -75,25 +75,27 @@ def sample_gbs(
     pieces = slices(shots, max(64, 16384 // modes**2))
     seeds = _checks.generator(rng).integers(2**63, size=len(pieces))
 
-    def draw(number: int) -> None:
+    def draw(number: int) -> float:
+        """Draw one piece. Return about how many of its shots would change under other rounding."""
         random, shape = np.random.default_rng(seeds[number]), counts[pieces[number]].shape
         quadratures, uniforms = centre + random.standard_normal(shape) @ mixing.T, random.random(shape)
         rows, marks, photons = _draw(states, loops, quadratures, uniforms, cap, roots)
         if photons:
             raise ValueError(
                 f"A shot with {photons} or more photons is too costly to simulate in {modes} modes. Lower "
-                f"max_photons below {photons} (25 always fits), and such shots are reported as overflows."
+                f"max_photons below {photons} (25 always fits in memory), and such shots become overflows."
             )
-        if (bright := marks != 0).any():  # draw these again with other rounding, and compare
-            again = _draw(states * NUDGE, loops * NUDGE, quadratures[bright], uniforms[bright], cap, roots)[1]
-            if not (abs(again - marks[bright]) < 1e-3).all():
-                raise ValueError(
-                    f"Rounding spoils the brightest shots of this state. Lower max_photons ({SAFE_EARLIER} "
-                    "is safe), and they are reported as overflows."
-                )
         counts[pieces[number], order] = rows
+        if not (bright := marks != 0).any():
+            return 0.0
+        again = _draw(states * NUDGE, loops * NUDGE, quadratures[bright], uniforms[bright], cap, roots)[1]
+        return np.fmin(abs(again - marks[bright]), 1).sum()
 
-    spread(draw, range(len(pieces)))
+    if sum(spread(draw, range(len(pieces)))) > 0.5:
+        raise ValueError(
+            "Rounding would spoil the brightest shots of this state. Lower max_photons "
+            f"({SAFE_EARLIER} is always safe), and they are reported as overflows."
+        )
     return GBSSamples(counts, counts[:, 0] < 0, B, cap)
 
 

@@ -21,7 +21,7 @@ class Pilot:
         self._series = series
         self.degree = max(d for d in range(PILOT_DEGREE + 1) if math.comb(d + size, d) <= PILOT_TERMS)
         self.task = Task(Polynomial.from_series(series, indices_up_to(self.degree, size)), normal, copies)
-        self.max_photons = 100 if size <= 4 else 40 if size <= 12 else 25  # what the simulator always affords
+        self.max_photons = 60 if size <= 4 else 40 if size <= 12 else 25  # what the simulator always affords
         sizes = self.task.polynomial.rounded.log + copies * self.task.moments().log
         self._width = 2 * max(self.degree // 8, 1)
         bands = (self.degree - self.task.polynomial.degrees) // self._width

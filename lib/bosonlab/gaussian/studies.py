@@ -47,7 +47,7 @@ def sizes_by_order(
         example = paper_example(number, order)
         bounds = example.bounds().log10
         for method, log10 in ("gbs-i" if example.squared else "gbs-p", bounds["U"]), ("mc", bounds["L"]):
-            if log10 > 0:  # below 1, a bound on Q/μ² says nothing
+            if 0 < log10 < math.inf:  # below 1, a bound on Q/μ² says nothing
                 spread = log10 * LOG10 + math.log(-math.expm1(-log10 * LOG10))
                 rows.append(
                     (

@@ -47,7 +47,7 @@ class Wide:
         """Return the sum and a bound on its error."""
         live = self[(self.mantissa != 0) | (self.error != 0)]
         top = max(live.exponent.tolist(), default=0)
-        shifts, unit = np.maximum(live.exponent - top, -900).astype(np.int32), Fraction(2) ** top
+        shifts, unit = np.maximum(live.exponent - top, -700).astype(np.int32), Fraction(2) ** top
         total = math.fsum(np.ldexp(live.mantissa, shifts).tolist())
         error = np.ldexp(live.error, shifts).sum() + abs(total) * ROUNDING
         return Fraction(total) * unit, Fraction(error) * unit
