@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+class TableWarning(UserWarning):
+    """Part of a table was left out. The same words are in the dataset's `notes`."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """A table as `bits` (rows × n, uint8). `notes` says what the reader skipped, left out or assumed."""
@@ -81,7 +85,7 @@ def _from_bits(data: Any, encoding: Encoding | None) -> Dataset:
         raise ValueError(
             f"data is not an array of bits: {error} Read other tables with read_table."
         ) from error
-    dataset = Dataset(bits, encoding or Encoding.plain(bits.shape[1], image_shape, signs=signs))  # type: ignore[arg-type]
+    dataset = Dataset(bits, encoding or Encoding.plain(bits.shape[1], image_shape, signs=signs))
     if encoding and encoding.needs_repair and not np.array_equal(encoding.repair(bits), bits):
         raise ValueError("data holds bits that the model's encoding never writes. Pass the table itself.")
     return dataset
