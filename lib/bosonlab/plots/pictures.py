@@ -9,7 +9,7 @@ from typing import Any
 import holoviews as hv
 
 from bosonlab._files import write_atomically
-from bosonlab.plots.style import drawing
+from bosonlab.plots.style import drawing, square_pixels
 
 __all__ = ["picture"]
 
@@ -46,7 +46,8 @@ def picture(figure: Any, width: int = 640) -> Picture:
     panels = figure if isinstance(figure, hv.Layout) else hv.Layout([figure])
     rows, columns = panels.shape
     first = next(iter(panels)).opts.get(backend="bokeh", defaults=False).kwargs
-    size = columns * (first.get("width") or min(width, 900 // columns)), rows * first.get("height", 300)
+    across = first.get("width") or min(width, 900 // columns)
+    size = columns * across, rows * first.get("height", 300)
     with drawing:
         copy = figure.map(_translated, [hv.Element, hv.Overlay, hv.NdOverlay])
         if figure is panels:
@@ -67,7 +68,10 @@ def _translated(part: Any) -> Any:
     known = hv.Store.options(backend="matplotlib")[type(part).__name__].groups.values()
     allowed = {name for group in known for name in group.allowed_keywords.values}
     given = part.opts.get(backend="bokeh").kwargs
-    options = {"aspect": "equal" if given.get("data_aspect") else "auto", "show_frame": False}
+    options = {
+        "aspect": "equal" if given.get("data_aspect") or square_pixels in given.get("hooks", []) else "auto",
+        "show_frame": False,
+    }
     options |= {"show_values": False} if "show_values" in allowed else {}
     for name, value in given.items():
         if name in _BOKEH_ONLY or isinstance(value, hv.Cycle):

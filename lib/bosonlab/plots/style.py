@@ -9,6 +9,7 @@ from typing import Any
 
 import holoviews as hv
 import holoviews.plotting.bokeh
+from bokeh.models import ColorBar, CustomJSTickFormatter, DataRange1d, LogTickFormatter
 
 __all__ = ["setup"]
 
@@ -50,6 +51,14 @@ SHADES = ["#0072B214", "#0072B250", "#0072B290", "#0072B2C8", "#0072B2"]  # from
 SIGNED = [f"{RED}{alpha:02X}" for alpha in range(255, 0, -25)]  # from -1, through clear, to +1
 SIGNED += [f"{BLUE}{alpha:02X}" for alpha in range(5, 256, 25)]
 
+# 0.002 and 500 as they are; 10⁻⁶ and 2×10⁸ as powers.
+_LOG_TICK = """
+if (tick >= 0.999e-4 && tick < 1e5) return String(Number(tick.toPrecision(3)))
+const [digits, power] = tick.toExponential(1).split("e")
+const raised = [...String(Number(power))].map((sign) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[sign] ?? "⁻").join("")
+return (Number(digits) == 1 ? "" : Number(digits) + "×") + "10" + raised
+"""
+
 drawing = threading.RLock()  # HoloViews keeps all options in one global table
 _set_up = threading.Event()
 
@@ -89,6 +98,13 @@ def label(text: object, length: int = 24) -> str:
     return plain if len(plain) <= length else plain[: length - 1] + "…"
 
 
+def square_pixels(plot: Any, _element: Any) -> None:
+    """A hook for `finish` that keeps both axes to one scale, whatever the width of the page."""
+    if not plot.state.match_aspect:
+        ranges = {name: DataRange1d(range_padding=0) for name in ("x_range", "y_range")}
+        plot.state.update(match_aspect=True, min_border=0, **ranges)
+
+
 def _blend_in(plot: Any, _element: Any) -> None:
     """Let the page show through, so that one figure serves light and dark."""
     if plot.handles.setdefault("blended", False):
@@ -105,5 +121,9 @@ def _blend_in(plot: Any, _element: Any) -> None:
             axis_label_text_color=INK, major_label_text_color=INK, axis_label_text_font_style="normal"
         )
         axis.update(axis_line_color=INK, major_tick_line_color=INK, minor_tick_line_color=None)
+        if isinstance(axis.formatter, LogTickFormatter):
+            axis.formatter = CustomJSTickFormatter(code=_LOG_TICK)
+    for bar in figure.select(ColorBar):
+        bar.update(background_fill_alpha=0, major_label_text_color=INK, title_text_color=INK, width=12)
     for legend in figure.legend:
         legend.update(label_text_color=INK, background_fill_alpha=0, border_line_alpha=0)

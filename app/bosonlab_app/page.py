@@ -1,0 +1,141 @@
+"""The one page: a menu, the first screen, and six views that are built when they are first opened."""
+
+import asyncio
+import secrets
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from bosonlab.plots.style import BLUE, SKY, setup
+from bosonlab.tables import as_dataset
+from bosonlab_app.folders import Folder
+from bosonlab_app.parts import column, prose
+from bosonlab_app.state import State
+from bosonlab_app.view import View
+from bosonlab_app.views import VIEWS
+from bosonlab_app.views.home import home
+
+# Heavy imports all happen on one thread: off the event loop, and never racing each other.
+LOADER = ThreadPoolExecutor(1, thread_name_prefix="bosonlab-loader")
+_KEYS = ["home", *VIEWS]
+_COMMON = {
+    "shape": {"borderRadius": 8},
+    "typography": {"button": {"textTransform": "none", "fontWeight": 700}},
+    "components": {
+        "MuiButton": {"styleOverrides": {"root": {"boxShadow": "none"}}},
+        "MuiFormHelperText": {"styleOverrides": {"root": {"marginInline": 2, "lineHeight": 1.35}}},
+    },
+}
+_THEME = {
+    "light": _COMMON | {"palette": {"primary": {"main": BLUE}}},
+    "dark": _COMMON | {"palette": {"primary": {"main": SKY}}},
+}
+_HEADER = {
+    "& .header": {"background": "#0d2538", "color": "white", "boxShadow": "none"},
+    "& .title": {"fontSize": 22, "fontWeight": 700},
+}
+_MENU = {
+    "& .MuiTab-root": {"color": "#ffffffc0", "minHeight": 56, "minWidth": 0, "fontSize": 15},
+    "& .MuiTab-root.Mui-selected": {"color": "white"},
+    "& .MuiTab-root.Mui-focusVisible": {"background": "#ffffff30"},
+    "& .MuiTabs-indicator": {"background": SKY, "height": 3},
+}
+
+
+class Dashboard:
+    """One visitor's page."""
+
+    def __init__(self, state: State, **options: Any) -> None:
+        self.state = state
+        self.views: dict[str, View] = {}
+        self._building = asyncio.Lock()
+        self._slots = {key: column(visible=False) for key in _KEYS}
+        self._slots["home"].append(home(self.show, lambda: pn.state.execute(self._demonstrate)))
+        items = [{"label": "Start", "icon": "home"}]
+        items += [{"label": title, "icon": icon} for _, title, icon, _ in VIEWS.values()]
+        self._menu = pmui.TabMenu(
+            items=items, variant="scrollable", sx=_MENU, margin=(0, 24), styles={"min-width": "0"}
+        )
+        self.page = pmui.Page(
+            title="bosonlab",
+            site_url="",
+            header=[self._menu],
+            main=[column(*self._slots.values(), gap=0, margin=(6, 24, 24, 24))],
+            main_width=1800,
+            theme_config=_THEME,
+            sx=_HEADER,
+            busy_indicator=None,
+            **options,
+        )
+        asked = state.query.get("view", "home")
+        state.view = asked if asked in VIEWS else "home"
+        self._reveal()
+        state.param.watch(self._switch, "view")
+        self._menu.param.watch(lambda event: self.show(_KEYS[event.new]), "active")
+        self.page.param.watch(
+            lambda event: state.link({"theme": "dark" if event.new else None}), "dark_theme"
+        )
+        pn.state.onload(partial(self._open, state.view))
+
+    def show(self, key: str) -> None:
+        """Switch to a view."""
+        self.state.view = key
+
+    def close(self) -> None:
+        """Stop all work."""
+        self.state.is_present = lambda: False
+        for view in self.views.values():
+            view.stop()
+
+    def _switch(self, event: Any) -> None:
+        self._reveal()
+        self.state.link({"view": None if event.new == "home" else event.new})
+        pn.state.execute(partial(self._open, event.new))
+
+    def _reveal(self) -> None:
+        key = self.state.view
+        if not self._slots[key].objects:
+            self._slots[key].append(prose('<div class="empty">Opening…</div>'))
+        for name, slot in self._slots.items():
+            slot.visible = name == key
+        self._menu.active = _KEYS.index(key)
+
+    async def _open(self, key: str) -> None:
+        async with self._building:
+            if key == "home" or key in self.views:
+                return
+            module = await asyncio.wrap_future(LOADER.submit(import_module, f"bosonlab_app.views.{key}"))
+            await asyncio.to_thread(self.state.restore)
+            self.views[key] = view = getattr(module, VIEWS[key][0])(self.state, key)
+            self._slots[key].objects = [view.panel]
+        await view.open()
+
+    async def _demonstrate(self) -> None:
+        self.show("train")
+        await self._open("train")
+        train: Any = self.views["train"]
+        await train.perform(train.train)
+
+
+def dashboard(data: Any = None, model: Any = None, level: Any = None, *, height: int = 760) -> Any:
+    """Return the dashboard, to show in a notebook, on your own table, model or readout.
+
+    The result's `.state` holds the `.data`, `.model` and `.level` that the dashboard is using now.
+    """
+    setup()
+    state = State(Folder(secrets.token_hex()))
+    if data is not None:
+        table = as_dataset(data, None if model is None else model.encoding)
+        state.use_data(table, "Your table", ["data = bl.tables.as_dataset(data)  # as given to dashboard()"])
+    if model is not None:
+        state.use_model(model, ["# model is the one given to dashboard()"])
+    if level is not None:
+        state.use_level(level, ["# level is the one given to dashboard()"])
+    state.query["view"] = "train" if model is not None else "data" if data is not None else "home"
+    page = Dashboard(state, height=height).page
+    page.state = state
+    return page

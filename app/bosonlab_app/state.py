@@ -1,0 +1,129 @@
+"""What one visitor's views share: a table, a model and a chosen level, each with the code that makes it."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from functools import lru_cache
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+import numpy as np
+import param
+
+import bosonlab as bl
+from bosonlab.tables import Dataset
+from bosonlab_app import limits
+from bosonlab_app.folders import Folder
+from bosonlab_app.sources import EXAMPLES, Source
+
+SPLIT = "train, test = data.split(0.8, rng=0)"
+
+
+class State(param.Parameterized):
+    """One tab's state. Views watch `data`, `model` and `level`, and change them through the `use_` methods."""
+
+    data = param.Parameter(doc="A Dataset; never None once a view is built.")
+    model = param.Parameter(doc="A Model, or None.")
+    level = param.Parameter(doc="The Readout chosen in Towers, or None.")
+    view = param.String("home", doc="The view on show.")
+
+    def __init__(
+        self,
+        folder: Folder,
+        location: Any = None,
+        upload_megabytes: float = limits.UPLOAD_MEGABYTES,
+        shared: bool = False,
+    ) -> None:
+        super().__init__()
+        self.folder, self.upload_megabytes, self.shared = folder, upload_megabytes, shared
+        self.is_present: Callable[[], bool] = lambda: True
+        self.source: Source | None = None
+        self.data_name = ""
+        self.data_code: list[str] = []
+        self.model_code: list[str] = []
+        self.level_code: list[str] = []
+        self.model_data: str | None = None  # fingerprint of the table it was trained on; None if unknown
+        self._location = location
+        self.query = dict(parse_qsl(location.search[1:], keep_blank_values=True)[:100]) if location else {}
+        self._split = lru_cache(1)(lambda data: data.split(0.8, rng=0))
+        self._fingerprint = lru_cache(2)(_fingerprint)
+
+    @property
+    def split(self) -> tuple[Dataset, Dataset]:
+        """The training rows and the test rows, as the line `SPLIT` makes them."""
+        return self._split(self.data)
+
+    @property
+    def model_is_stale(self) -> bool:
+        """Whether the model was trained on another table than the one now chosen."""
+        return self.model_data not in (None, self._fingerprint(self.data))
+
+    def use_data(self, data: Dataset, name: str, code: Sequence[str], source: Source | None = None) -> None:
+        """Share a table. `code` defines `data`."""
+        self.data_name, self.data_code, self.source = name, list(code), source
+        example = source.example if source else None
+        self.link({"data.example": example})
+        if source:
+            self.folder.write("source.json", json.dumps(asdict(source)).encode())
+        self.data = data
+
+    def use_model(self, model: Any, code: Sequence[str], trained_on: Dataset | None = None) -> None:
+        """Share a model, and keep it for the next visit. `code` defines `model`, starting from nothing."""
+        self.model_code = list(code)
+        self.model_data = None if trained_on is None else self._fingerprint(trained_on)
+        self.model = model
+        self.keep_model(model, code, trained_on)
+
+    def keep_model(self, model: Any, code: Sequence[str], trained_on: Dataset | None) -> None:
+        """Put a model where the next visit finds it."""
+        about = {"code": list(code), "data": None if trained_on is None else self._fingerprint(trained_on)}
+        self.folder.write("model", json.dumps(about).encode() + b"\n" + model.to_bytes())
+
+    def use_level(self, level: Any, code: Sequence[str] = ()) -> None:
+        """Offer a Readout to Train and Lifts. `code` defines `level`."""
+        self.level_code = list(code)
+        self.level = level
+
+    def forget(self) -> None:
+        """Delete the uploaded table and the model."""
+        self.folder.remove("upload", "source.json", "model")
+        self.model_code, self.model_data, self.model = [], None, None
+
+    def link(self, settings: dict[str, str | None]) -> None:
+        """Put settings in the URL; None takes one out."""
+        query = self.query | settings
+        self.query = {
+            key: text for key, text in query.items() if text is not None and len(text) <= limits.URL_TEXT
+        }
+        if self._location:
+            self._location.search = "?" + urlencode(self.query)
+
+    def restore(self) -> None:
+        """Load the table that the link names or the last visit left, and the last visit's model. Slow."""
+        if self.model is None and (kept := self.folder.read("model")):
+            header, _, content = kept.partition(b"\n")
+            about = json.loads(header)
+            try:
+                model = bl.load(content)
+            except ValueError:  # kept by a newer version
+                model = None
+            self.model_code, self.model_data, self.model = about["code"], about["data"], model
+        if self.data is None:
+            source, example = self._kept_source(), self.query.get("data.example")
+            if example in EXAMPLES and example != source.example:
+                source = Source(example, source.filename)
+            try:
+                data, line = source.read(None if source.example else self.folder.read("upload"))
+            except ValueError:  # the upload is gone, or the limits are lower than they were
+                data, line = (source := Source()).read(None)
+            self.data_name, self.data_code, self.source, self.data = source.name, [line], source, data
+
+    def _kept_source(self) -> Source:
+        return Source(**json.loads(self.folder.read("source.json") or "{}"))
+
+
+def _fingerprint(data: Dataset) -> str:
+    digest = hashlib.sha256(np.packbits(data.bits).tobytes())
+    digest.update(repr(data.encoding.columns).encode())
+    return digest.hexdigest()

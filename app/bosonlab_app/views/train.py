@@ -1,0 +1,293 @@
+"""The Train view: train live, stop and go on, read the score card, and take samples and the model away."""
+
+from typing import Any
+
+import param
+
+import bosonlab as bl
+from bosonlab.born.readouts import LIFTS
+from bosonlab.tables import to_csv
+from bosonlab_app import limits, runs
+from bosonlab_app.jobs import Stopped
+from bosonlab_app.parts import Card, Facts, Figure, Table, Text, column, row
+from bosonlab_app.sources import call
+from bosonlab_app.state import SPLIT
+from bosonlab_app.view import View
+
+_CIRCUITS = {"Chosen from the data": "auto", "The level chosen in Towers": "level"}
+_TILE_COLUMNS = {"interference": "interference in outcomes", "interference_in_rows": "interference in bits"}
+
+
+class Train(View):
+    title = "Train"
+    lead = (
+        "Watch the samples come to look like the data, then see how the model does against classical rivals."
+    )
+
+    circuit = param.Selector(objects=_CIRCUITS, label="Circuit")
+    lift = param.Selector(objects=list(LIFTS), label="Lift", doc="How a row is sent back to photon outcomes.")
+    steps = param.Integer(0, bounds=(0, 100_000), step=100, label="Steps", doc="0 chooses for you.")
+    weight = param.Number(
+        0,
+        bounds=(0, 1000),
+        step=1,
+        label="Word weight",
+        doc="How many bits the loss compares at once. 0 chooses.",
+    )
+    seed = param.Integer(0, bounds=(0, 2**32), label="Seed", doc="The same seed gives the same model.")
+    count = param.Integer(1000, bounds=(1, 1_000_000), step=1000, label="Samples to download")
+
+    in_url = ("circuit", "lift", "steps", "weight", "seed", "count")
+
+    def build(self) -> Any:
+        self._run: runs.Run | None = None
+        self._made_with: Any = None  # the settings of `_run`
+        self._shown: Any = None  # the model whose samples are on show
+        self._drawn: Any = None  # and the table whose rows are
+        self.facts, self.verdict, self._level = Facts(), Text(), Text(kind="caption")
+        self.samples = Figure("Samples", empty="Press Train, and new rows will form here.")
+        self.real = Figure(
+            "Data", "Rows that it learns from. A fifth of the table is kept back for the score."
+        )
+        self.loss = Figure("Loss", "How far the model is from the data, step by step. Lower is better.")
+        self.rows = Table("New rows", "The same samples, under the table's own columns.")
+        self.ranking = Table("Scores", "On rows that no method saw. MMD² is a distance: lower is better.")
+        self.curves = Figure(
+            "Scores by bandwidth", "Heavier words test finer detail. Bars: one standard error."
+        )
+        self.marginals = Figure("Single bits", "One dot a bit. A perfect model has them all on the diagonal.")
+        self.pairs = Figure("Pairs of bits", "A perfect model mirrors the test rows across the diagonal.")
+        self.tiles = Table(
+            "Tiles", "Interference: the distance from the same tile with distinguishable photons."
+        )
+        self._progress = row(self.loss, self.rows, visible=False)
+        self._card = column(
+            Card("Verdict", self.verdict),
+            row(self.ranking, self.curves, least=440),
+            row(self.marginals, self.pairs),
+            self.tiles,
+            visible=False,
+        )
+        self._lift = self.control("lift")
+        self._circuit = column(self.control("circuit"), self._level, self._lift, gap=8)
+        self._resume = self.button("Go on", self.resume, variant="outlined")
+        self._with_model = column(
+            row(self._resume, self.button("Score", self.score, variant="outlined"), least=100),
+            self.control("count"),
+            self.download("Download samples", "samples.csv", self._samples_file),
+            self.download("Download model", "model.npz", lambda: self.state.model.to_bytes()),
+            gap=14,
+        )
+        self.state.param.watch(self._offer_level, "level")
+        self.state.param.watch(self._follow, ["data", "model"])
+        self.param.watch(self._sync, ["circuit", "lift", "steps", "weight", "seed"])
+        if "train.circuit" not in self.state.query:
+            self._offer_level()
+        self._sync()
+        return self.layout(
+            controls=[
+                self.button("Train", self.train, icon="play_arrow", size="large"),
+                self._circuit,
+                self._with_model,
+                self.upload("Load a model", "A file from Download model", self.load),
+            ],
+            expert=[self.control(name) for name in ("steps", "weight", "seed")],
+            results=[self.facts, row(self.samples, self.real), self._progress, self._card],
+        )
+
+    async def refresh(self) -> None:
+        self._draw_data()
+        if self.state.model is not self._shown:
+            await self._draw_model()
+        if self.state.model is None:
+            self.record(*self.state.data_code, SPLIT, "bl.plots.rows(train)")
+        self._sync()
+
+    async def train(self) -> None:
+        """Train a new model, then score it."""
+        state, named = self.state, {}
+        preamble = [*state.data_code, SPLIT]
+        options = {"lift": None, "steps": self.steps or None, "kernel": self.weight or None, "rng": self.seed}
+        if self._uses_level:
+            _require_suitable(state.level, state.data.encoding.width)
+            preamble, named = [*state.level_code, *preamble], {"readout": ("level", state.level)}
+            options["lift"] = self.lift if self._lift.visible else None
+        self._draw_data()
+        await self._begin(preamble, named, options)
+
+    async def resume(self) -> None:
+        """Take up the stopped run, or train the model further on the table now chosen."""
+        state = self.state
+        if self._run and not state.model_is_stale:
+            await self._go(self._run)
+            return
+        for tile in state.model.tiles:
+            _require_suitable(tile.readout, state.model.bits)
+        options = {"steps": self.steps or None, "kernel": self.weight or None, "rng": self.seed}
+        await self._begin(self._model_and_rows(), {"start": ("model", state.model)}, options)
+
+    async def score(self) -> None:
+        """Score the model on the held-out rows."""
+        model, (train, test), lines = self.state.model, self.state.split, self._model_and_rows()
+        score = await self.work(
+            lambda progress: bl.score(model, test, train, progress=progress, rng=0), "Scoring"
+        )
+        known = self.state.model_data is not None
+        self.verdict.show(score.verdict + ("" if known else " A loaded model may have seen these test rows."))
+        self.ranking.show(score.summary())
+        self.tiles.show(score.tiles.rename(columns=_TILE_COLUMNS).round(4))
+        for card, draw in [
+            (self.curves, "scores"),
+            (self.marginals, "marginals"),
+            (self.pairs, "correlations"),
+        ]:
+            card.show(await self.work(lambda _, name=draw: getattr(bl.plots, name)(score)))  # type: ignore[misc]
+        self._card.visible = True
+        self._record(*lines, "score = bl.score(model, test, train, rng=0)")
+
+    async def load(self, filename: str, content: bytes) -> None:
+        """Use a saved model."""
+        model = await self.work(
+            lambda _: bl.load(content, max_bytes=limits.MODEL_BYTES), f"Reading {filename}"
+        )
+        self._shown, self._run = model, None
+        self.state.use_model(model, [f"model = {call('bl.load', repr(filename))}"])
+        await self._draw_model()
+
+    async def _begin(self, preamble: list[str], named: dict[str, Any], options: dict[str, Any]) -> None:
+        settings, (train, _) = self._settings, self.state.split
+        run = await self.work(lambda _: runs.Run(train, preamble, named, options), "Choosing the circuit")
+        self._run, self._made_with = run, settings
+        await self._go(run)
+
+    async def _go(self, run: runs.Run) -> None:
+        state, data, start = self.state, self.state.data, run.trainer.model
+        self._card.visible, self._with_model.visible, self._progress.visible = False, False, True
+        for part in (self.samples, self.loss, self.rows):
+            part.show(None)
+        self.staleness.show()
+
+        def draw() -> None:
+            if frame := run.frame:
+                run.frame = None
+                self.loss.stream(bl.plots.loss(*frame[:2]))
+                self._draw_samples(frame[2], start)
+
+        def checkpoint() -> None:
+            state.keep_model(run.trainer.model, run.code, data)
+
+        try:
+            await self.work(lambda progress: run.go(progress, checkpoint), "Training", draw)
+        except Stopped:
+            self.message.show(f"Stopped at step {len(run.trainer.history):,}. The best model so far is kept.")
+            raise
+        finally:
+            self._shown = run.trainer.model
+            state.use_model(self._shown, run.code, data)
+            if state.is_present():
+                await self._draw_model(run.trainer)
+        if not state.model_is_stale:
+            await self.score()
+
+    async def _draw_model(self, trainer: Any = None) -> None:
+        self._shown = model = self.state.model
+        self._card.visible, self._progress.visible = False, model is not None
+        if trainer is None:
+            self._run = None
+            for part in (self.samples, self.loss):
+                part.show(None)
+        if model is not None:
+            self._draw_samples(await self.aside(lambda: runs.preview(model)), model)
+            self.loss.visible = bool(model.history)
+            self.loss.stream(bl.plots.loss(trainer or model))
+            self._record(*self.state.model_code)
+
+    def _draw_samples(self, samples: Any, model: Any) -> None:
+        if isinstance(samples, str):
+            self.samples.show(None, samples)
+            self.rows.visible = False
+            return
+        self.samples.stream(bl.plots.rows(samples, model))
+        self.samples.caption.show("New rows, read from the detectors of the simulated sampler.")
+        self.rows.visible = model.encoding.image_shape is None
+        if self.rows.visible:
+            self.rows.show(model.decode(samples))
+
+    def _draw_data(self) -> None:
+        data = self.state.data
+        if self._drawn is not data:
+            self._drawn = data
+            self.real.show(bl.plots.rows(self.state.split[0]))
+
+    def _samples_file(self) -> bytes:
+        model = self.state.model
+        return to_csv(model.decode(runs.sample(model, self.count, 1))).encode("utf-8-sig")
+
+    def _model_and_rows(self) -> list[str]:
+        lines, rows = self.state.model_code, [*self.state.data_code, SPLIT]
+        return lines if SPLIT in lines and not self.state.model_is_stale else [*lines, *rows]
+
+    def _record(self, *lines: str) -> None:
+        self.record(*lines, f"rows = model.decode(model.sample({self.count}, rng=1))")
+        self._sync()
+
+    @property
+    def _uses_level(self) -> bool:
+        return self.circuit == "level" and self.state.level is not None
+
+    @property
+    def _settings(self) -> tuple[Any, ...]:
+        circuit = (self.state.level, self.lift) if self._uses_level else None
+        return circuit, self.steps, self.weight, self.seed
+
+    def _offer_level(self, *_events: Any) -> None:
+        level = self.state.level
+        self.circuit = (
+            "level" if level is not None and level.bits == self.state.data.encoding.width else "auto"
+        )
+        self._sync()
+
+    def _follow(self, *events: Any) -> None:
+        """Redraw after another view has changed the table or the model."""
+        if events[0].name == "data" or self.state.model is not self._shown:
+            self.renew()
+        self._sync()
+
+    def _sync(self, *_events: Any) -> None:
+        """Show the controls that apply, what is in use, and whether the results are out of date."""
+        state, model = self.state, self.state.model
+        self._circuit.visible, self._with_model.visible = state.level is not None, model is not None
+        self._level.show(f"Towers has the {state.level}." if state.level is not None else "")
+        self._lift.visible = self._uses_level and state.level.kind not in ("parity", "parity_level", "bare")
+        facts: dict[str, object] = {"Table": state.data_name}
+        if model is not None:
+            facts["Tiles"] = len(model.tiles)
+            facts |= {
+                name: f"{sum(getattr(t, name.lower()) for t in model.tiles):,}"
+                for name in ("Photons", "Modes")
+            }
+            facts["Steps taken"] = f"{len(model.history):,}"
+        self.facts.show(facts)
+        if state.model_is_stale:
+            self.staleness.show(
+                "The table has changed since this model was trained. Press Train for a new one."
+            )
+        elif self._run and self._made_with != self._settings:
+            self.staleness.show(
+                "The settings have changed since this model was trained. Press Train to use them."
+            )
+        else:
+            self.staleness.show()
+
+
+def _require_suitable(readout: Any, bits: int) -> None:
+    if readout.bits != bits:
+        raise ValueError(
+            f"The level gives {readout.bits} bits, but a row of the table has {bits}. "
+            f"Choose a tower of {bits} bits in Towers, or another table in Data."
+        )
+    if readout.modes * readout.photons > limits.AMPLITUDES:
+        raise ValueError(
+            f"The circuit has {readout.modes:,} modes and {readout.photons:,} photons, but the dashboard's limit "
+            f"is {limits.AMPLITUDES:,} modes × photons. Choose a lower level."
+        )
