@@ -53,8 +53,21 @@ def race(work, ours, peers, at_least, budget=1.0):
     row(work, duration(mine), f"{ratio:.1f}× {name}", f"{at_least}×", ratio >= at_least)
 
 
-def clock(work, call, at_most=None, budget=0.3):
-    """Print the time and peak memory of `call`, against a limit in seconds if it has one."""
-    (mine,) = seconds(call, budget=budget)
-    target = duration(at_most) if at_most else ""
-    row(work, duration(mine), f"{peak_megabytes(call):.0f} MB", target, not at_most or mine <= at_most)
+def clock(work, call, at_most=None, budget=0.3, once=False):
+    """Print the time and peak memory of `call`, against a limit in seconds if it has one.
+
+    With `once`, a slow call is timed just once, after the run that measures its memory.
+    """
+    if once:
+        megabytes, start = peak_megabytes(call), time.perf_counter()
+        call()
+        mine = time.perf_counter() - start
+    else:
+        (mine,), megabytes = seconds(call, budget=budget), peak_megabytes(call)
+    row(
+        work,
+        duration(mine),
+        f"{megabytes:.0f} MB",
+        duration(at_most) if at_most else "",
+        not at_most or mine <= at_most,
+    )

@@ -35,8 +35,8 @@ def nearest(rows: np.ndarray, others: np.ndarray, count: int = 1) -> np.ndarray:
 
 
 def voted_centres(rows: np.ndarray, count: int) -> np.ndarray:
-    """Return a start: around each of the first `count` rows, the majority of its nearest few."""
-    voters = nearest(rows[:count], rows, _VOTERS if len(rows) >= _VOTERS else 1)
+    """Return a start: around each of the first `count` rows, taken in turn, the majority of its nearest few."""
+    voters = nearest(rows[np.arange(count) % len(rows)], rows, _VOTERS if len(rows) >= _VOTERS else 1)
     return np.sign(rows[voters].sum(axis=1))
 
 

@@ -52,7 +52,7 @@ def is_flip_readout(readout: Readout) -> bool:
 def flip_isometry(readout: Readout, rates: np.ndarray, meet: bool, rng: np.random.Generator) -> np.ndarray:
     """Return a circuit that flips each of the readout's bits at about its rate.
 
-    Each photon mostly stays in a home mode, a dark one. If they `meet`, two photons instead cross on a balanced
+    Each photon mostly stays in a home mode, a dark one. If they `meet`, two photons instead cross on a
     splitter between a dark mode and a bright one. They leave together (the Hong-Ou-Mandel effect), so the bright
     mode's pattern cancels, and the tile works only because they interfere.
     """
@@ -72,7 +72,10 @@ def flip_isometry(readout: Readout, rates: np.ndarray, meet: bool, rng: np.rando
     V = np.sqrt((chances + 1e-5) / chances.sum(axis=0)) * np.exp(2j * np.pi * rng.random(chances.shape))
     V = nearest_isometry(V)
     if meet:
-        V[:, :2] = V[:, :2] @ np.array([[1, 1], [1, -1]]) / np.sqrt(2)
+        angle = (
+            np.arccos(np.sqrt(2 * each.max())) / 2
+        )  # just off balance, so that they part at the right rate
+        V[:, :2] = V[:, :2] @ np.array([[np.cos(angle), np.sin(angle)], [np.sin(angle), -np.cos(angle)]])
     return V
 
 

@@ -56,56 +56,58 @@ def _walk(sums: np.ndarray, steps: np.ndarray, rows: int, signs: int, out: np.nd
 
 
 @kernel
-def _balance(matrix: np.ndarray, balanced: np.ndarray) -> int:
-    """Scale rows, then columns, by powers of two to size 1, or small ones would drown in rounding."""
-    n, exponent = len(matrix), 0
-    for _ in range(2):
-        for i in range(n):
-            largest = 0.0
-            for j in range(n):
-                largest = max(largest, abs(matrix[i, j].real) + abs(matrix[i, j].imag))
-            shift = 0 if 0.25 < largest < 4 else max(math.frexp(largest)[1], -1000)
-            factor = math.ldexp(1.0, -shift) if shift else 1.0
-            exponent += shift
-            for j in range(n):
-                balanced[i, j] = matrix[i, j] * factor
-        for i in range(n):
-            for j in range(i):
-                balanced[i, j], balanced[j, i] = balanced[j, i], balanced[i, j]
-        matrix = balanced
-    return exponent
+def _balance(matrix: np.ndarray) -> tuple[np.ndarray, int]:
+    """Scale rows, then columns, by powers of two to about size 1, or small ones would drown in rounding."""
+    n, exponent, matrix = len(matrix), 0, matrix.copy()
+    flat = matrix.reshape(-1)
+    for across, along in ((n, 1), (1, n)):
+        for line in range(n):
+            size = 0.0
+            for entry in range(n):
+                value = flat[np.uint64(line * across + entry * along)]
+                size += abs(value.real) + abs(value.imag)
+            if not n / 8 < size < 2 * n:
+                shift = max(math.frexp(size / n)[1], -1000)
+                exponent, factor = exponent + shift, math.ldexp(1.0, -shift)
+                for entry in range(n):
+                    flat[line * across + entry * along] *= factor
+    return matrix, exponent
 
 
 @kernel
-def permanent_shares(stack: np.ndarray, share: int, shares: int, out: np.ndarray) -> None:
-    """Write to `out` one of `shares` parts of each matrix's permanent. The lanes span three signs."""
-    n = stack.shape[1]
+def permanent_share(unbalanced: np.ndarray, share: int, shares: int) -> complex:
+    """Return one of `shares` parts of a permanent. The lanes span three signs."""
+    (matrix, exponent), n = _balance(unbalanced), len(unbalanced)
     across = min(n - 1, 3)
     walked = min(n - 1 - across, _WALK)
-    matrix = np.empty((n, n), stack.dtype)
-    room = packs((2 * walked + 1) * n + walked + 1, stack)
+    room = packs((2 * walked + 1) * n + walked + 1, matrix)
     sums, totals, steps = room[:n], room[n : n + walked + 1], room[n + walked + 1 :]
-    for index in range(len(stack)):
-        exponent = _balance(stack[index], matrix) + 1 - n
+    for i in range(n):
         for j in range(walked):
-            for i in range(n):
-                store(steps, 2 * j * n + i, 2 * matrix[i, across + j])
-                store(steps, (2 * j + 1) * n + i, -2 * matrix[i, across + j])
-        value = matrix[0, 0] * 0
-        for outer in range(share, 1 << (n - 1 - across - walked), shares):
-            sign, negatives = 1.0, outer << (across + walked)
-            for j in range(across + walked, n):
-                sign *= 1 - 2 * (negatives >> j & 1)
-            for i in range(n):
-                fixed = matrix[i, n - 1]
-                for j in range(across, n - 1):
-                    fixed += matrix[i, j] * (1.0 - 2 * (negatives >> j & 1))
-                store(sums, i, fixed)
-                for j in range(across):
-                    store(sums, i, load(sums, i) + load(_LANE_SIGNS, j) * matrix[i, j])
-            _walk(sums, steps, n, walked, totals)
-            value += sign * lane_sum(load(totals, walked) * load(_LANE_WEIGHTS, across))
-        out[index] = value * math.ldexp(1.0, exponent // 2) * math.ldexp(1.0, exponent - exponent // 2)
+            store(steps, 2 * j * n + i, matrix[i, across + j] + matrix[i, across + j])
+            store(steps, (2 * j + 1) * n + i, load(steps, 2 * j * n + i) * -1.0)
+    value = matrix[0, 0] * 0
+    for outer in range(share, 1 << (n - 1 - across - walked), shares):
+        sign = 1.0
+        for j in range(n - 1 - across - walked):
+            sign *= 1 - 2 * (outer >> j & 1)
+        for i in range(n):
+            fixed, negatives = matrix[i, n - 1], outer << walked
+            for j in range(across, n - 1):
+                fixed += -matrix[i, j] if negatives >> (j - across) & 1 else matrix[i, j]
+            store(sums, i, fixed)
+            for j in range(across):
+                store(sums, i, load(sums, i) + load(_LANE_SIGNS, j) * matrix[i, j])
+        _walk(sums, steps, n, walked, totals)
+        value += sign * lane_sum(load(totals, walked) * load(_LANE_WEIGHTS, across))
+    exponent += 1 - n
+    return value * math.ldexp(1.0, exponent // 2) * math.ldexp(1.0, exponent - exponent // 2)
+
+
+@kernel
+def each_permanent(stack: np.ndarray, out: np.ndarray) -> None:
+    for index in range(len(stack)):
+        out[index] = permanent_share(stack[index], 0, 1)
 
 
 @kernel

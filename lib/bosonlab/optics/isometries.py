@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bosonlab import _checks
+from bosonlab._threads import serial_blas
 
 
 def as_isometry(V: ArrayLike, tolerance: float = 1e-4) -> np.ndarray:
@@ -15,10 +16,14 @@ def as_isometry(V: ArrayLike, tolerance: float = 1e-4) -> np.ndarray:
             f"V must have shape (modes, photons) with modes ≥ photons ≥ 1, but has shape {matrix.shape}. "
             "For a unitary U and k photons, pass U[:, :k]."
         )
-    error = np.abs(matrix.conj().T @ matrix - np.eye(photons)).max()
+    probes = np.exp(
+        1j * np.outer(np.arange(photons) ** 2, [1, 2**0.5])
+    )  # two generic vectors cost only O(m·k)
+    with serial_blas():
+        error = np.abs((matrix @ probes).conj().T @ matrix - probes.conj().T).max()
     if not error <= tolerance:
         raise ValueError(
-            f"V must be an isometry (orthonormal columns), but V†V is {error:.2g} away from the identity. "
+            f"V must be an isometry (orthonormal columns), but V†V is about {error:.2g} away from the identity. "
             "Pass columns of a unitary, or np.linalg.qr(V).Q."
         )
     return matrix

@@ -15,7 +15,7 @@ from bosonlab.estimate import Estimate
 from bosonlab.optics._gurvits import parity_moments
 from bosonlab.optics.isometries import as_isometry
 from bosonlab.optics.noise import Noise, as_noise
-from bosonlab.optics.permanents import permanents
+from bosonlab.optics.permanents import permanent
 
 MAX_EXACT_PHOTONS = 30
 MAX_SAMPLES = 10**9
@@ -98,7 +98,7 @@ def estimate_parities(
     if samples is None and photons > 11 and noise.overlap:  # from here, the Gray-code walk beats the tables
         scale = -2 * noise.transmittance * np.where(np.eye(photons), 1, noise.overlap)
         matrices = (np.eye(photons) + scale * (V[word].conj().T @ V[word]) for word in words.view(bool))
-        values = np.array([permanents(matrix[None])[0].real for matrix in matrices])
+        values = np.array([permanent(matrix).real for matrix in matrices])
     else:
         values, squares = _moments(V, words, samples, noise, rng)[0].T
         if samples is not None:

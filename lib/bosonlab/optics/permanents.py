@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from bosonlab import _checks
 from bosonlab._threads import slices, spread
-from bosonlab.optics._glynn import permanent_shares, wrapped_permanent
+from bosonlab.optics._glynn import each_permanent, permanent_share, wrapped_permanent
 
 MAX_SIZE = 40
 _THREADED_SIZE = 18
@@ -25,7 +25,9 @@ def permanent(A: ArrayLike) -> complex | float:
     size, columns = matrix.shape
     if size != columns:
         raise ValueError(f"A must be square, but has shape {matrix.shape}.")
-    value = permanents(matrix[None]).item()
+    value = (
+        permanent_share(np.ascontiguousarray(matrix), 0, 1) if 0 < size < _THREADED_SIZE else _large(matrix)
+    )
     if value - value != 0:
         _checks.matrix("A", A)
         raise ValueError("The permanent of A is beyond 1e308. Divide A by a constant c, and multiply by c^n.")
@@ -40,22 +42,20 @@ def permanent(A: ArrayLike) -> complex | float:
 def permanents(stack: np.ndarray) -> np.ndarray:
     """Return the permanent of each matrix in a (count, n, n) array of float64 or complex128."""
     count, size, _ = stack.shape
-    if not 0 < size <= MAX_SIZE:
-        if size == 0:
-            return np.ones(count, stack.dtype)
+    if not 0 < size < _THREADED_SIZE:
+        return np.array([_large(matrix) for matrix in stack], stack.dtype)
+    stack, values = np.ascontiguousarray(stack), np.empty(count, stack.dtype)
+    spread(lambda rows: each_permanent(stack[rows], values[rows]), slices(count, 2**_THREADED_SIZE >> size))
+    return values
+
+
+def _large(matrix: np.ndarray) -> complex | float:
+    """Share one permanent among the threads. The empty product, of a 0×0 matrix, is also settled here."""
+    size = len(matrix)
+    if size > MAX_SIZE:
         raise ValueError(
             f"An exact permanent may have at most {MAX_SIZE} rows, but this one has {size} and would take days. "
             "For parities, estimate it with samples=."
         )
-    stack = np.ascontiguousarray(stack)
-    if count << size < 1 << _THREADED_SIZE:
-        values = np.empty(count, stack.dtype)
-        permanent_shares(stack, 0, 1, values)
-        return values
-    shares = 1 if size < _THREADED_SIZE else 1 << max(size - 26, 1 + (size > 21))
-    parts = np.empty((shares, count), stack.dtype)
-    pieces = [(rows, share) for rows in slices(count, max(1, 2**17 >> size)) for share in range(shares)]
-    spread(
-        lambda piece: permanent_shares(stack[piece[0]], piece[1], shares, parts[piece[1], piece[0]]), pieces
-    )
-    return parts.sum(axis=0)
+    matrix, shares = np.ascontiguousarray(matrix), 1 << max(size - 25, min(size - 16, 3), 0)
+    return sum(spread(lambda share: permanent_share(matrix, share, shares), range(shares))) if size else 1.0
