@@ -4,9 +4,9 @@ import itertools
 from collections import defaultdict
 
 import numpy as np
-import optics_truth
 
 import bosonlab as bl
+import optics_truth
 
 
 def parity_tile(modes, photons, bits, seed, keeps=None, noise=None):

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from functools import partial
 
 import numpy as np
 from timing import clock, duration, heading, race, row, seconds
@@ -32,7 +33,7 @@ def permanents():
             "Perceval": lambda A=A, perceval=perceval: perceval(A),
             "Perceval (Glynn)": lambda A=A, perceval=perceval: perceval(A, "glynn"),
             "thewalrus": lambda A=A: thewalrus.perm(A),
-            "Piquasso": lambda A=A.astype(complex), ones=ones: piquasso_permanent(A, ones, ones),
+            "Piquasso": partial(piquasso_permanent, A.astype(complex), ones, ones),
         }
         assert np.isclose(bl.permanent(A), peers["Perceval"](), rtol=1e-6, atol=0)
         race(f"{kind}, n = {size}", lambda A=A: bl.permanent(A), peers, 3 if size < 18 else 15)

@@ -1,11 +1,11 @@
 import itertools
 
-import born_truth as truth
 import numpy as np
-import optics_truth
 import pytest
 
+import born_truth as truth
 import bosonlab as bl
+import optics_truth
 from bosonlab.born import loss as losses
 from bosonlab.born.centres import Centres, as_signs
 from bosonlab.born.flips import flip_isometry, flip_readouts, sharpness

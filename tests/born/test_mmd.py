@@ -1,13 +1,13 @@
 import itertools
 import math
 
-import born_truth as truth
 import numpy as np
 import pytest
-from goodness import p_value
 
+import born_truth as truth
 import bosonlab as bl
 from bosonlab.born.words import SlicedRows
+from goodness import p_value
 
 WORDS = list(itertools.product((0, 1), repeat=5))
 

@@ -1,13 +1,13 @@
 import itertools
 
-import born_truth as truth
 import numpy as np
-import optics_truth
 import pandas as pd
 import pytest
-from goodness import p_value
 
+import born_truth as truth
 import bosonlab as bl
+import optics_truth
+from goodness import p_value
 
 
 def as_vector(distribution, bits):

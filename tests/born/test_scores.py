@@ -1,16 +1,16 @@
 import itertools
 
-import born_truth as truth
 import numpy as np
-import optics_truth
 import pytest
-from goodness import p_value
 from sklearn.metrics import mutual_info_score
 
+import born_truth as truth
 import bosonlab as bl
+import optics_truth
 from bosonlab.born import rbm, scores
 from bosonlab.born.baselines import ChowLiu, IndependentBits
 from bosonlab.born.words import all_rows
+from goodness import p_value
 
 
 @pytest.fixture(autouse=True)

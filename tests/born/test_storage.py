@@ -4,12 +4,12 @@ import os
 import zipfile
 from pathlib import Path
 
-import born_truth as truth
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import born_truth as truth
 import bosonlab as bl
 
 CONTENT = truth.mixed_model().to_bytes()

@@ -1,10 +1,10 @@
 import itertools
 
 import numpy as np
-import optics_truth as truth
 import pytest
 
 import bosonlab as bl
+import optics_truth as truth
 from bosonlab.optics.isometries import complex_normal
 from bosonlab.optics.outcomes import all_outcomes, colliding_pairs
 from bosonlab.optics.postselection import SignPairs

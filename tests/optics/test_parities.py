@@ -1,8 +1,8 @@
 import numpy as np
-import optics_truth as truth
 import pytest
 
 import bosonlab as bl
+import optics_truth as truth
 from bosonlab.optics.isometries import complex_normal
 
 NOISES = [(1, 1), (0.6, 1), (1, 0.7), (0.8, 0.4), (0.9, 0)]

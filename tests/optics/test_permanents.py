@@ -2,10 +2,10 @@ import math
 from fractions import Fraction
 
 import numpy as np
-import optics_truth as truth
 import pytest
 
 import bosonlab as bl
+import optics_truth as truth
 from bosonlab.optics.isometries import complex_normal
 from bosonlab.optics.permanents import permanents
 

@@ -3,11 +3,11 @@ import subprocess
 import sys
 
 import numpy as np
-import optics_truth as truth
 import pytest
-from goodness import p_value
 
 import bosonlab as bl
+import optics_truth as truth
+from goodness import p_value
 
 
 @pytest.mark.parametrize(("modes", "photons"), [(7, 1), (3, 2), (5, 3), (4, 4), (6, 5), (6, 6)])
