@@ -54,9 +54,11 @@ class Folder:
         return None
 
     def remove(self, *names: str) -> None:
-        """Delete these files, if they are there."""
-        for name in names:
-            (self._path / name).unlink(missing_ok=True)
+        """Delete these files or folders, if they are there."""
+        for path in (self._path / name for name in names):
+            if path.is_dir():
+                shutil.rmtree(path)
+            path.unlink(missing_ok=True)
 
     def _made(self) -> Path:
         root().mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -24,7 +24,7 @@ CARD = {
     "padding": "10px 16px 14px",
 }
 # Panel hides a scroll button in each column, which would take a gap or a grid cell.
-_COLUMN = '.scroll-button { display: none } :host([class*="card-"]) { align-self: stretch !important }'
+_COLUMN = '.scroll-button { display: none } :host([class*="card-"]) { align-self: stretch !important; height: auto !important }'
 _SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_LETTERS = 100, 40, 300
 
 
@@ -46,12 +46,16 @@ def row(*parts: Any, least: int = 380, **options: Any) -> Any:
 
 
 def folded(title: str, *parts: Any) -> Any:
-    """Fold parts away under a title."""
-    content = column(*parts, gap=14, margin=(10, 0, 0, 0))
-    plain = {"background": "none", "border": "none", "boxShadow": "none"}
-    return pmui.Details(
-        content, title=title, collapsed=True, scrollable_height=None, outlined=False, sx=plain, **FILL
-    )
+    """Fold parts away under a title. They reach the browser when it is first unfolded."""
+    content = column(gap=14, visible=False)
+    toggle = pmui.Button(label=title, icon="chevron_right", variant="text", margin=0)
+
+    def flip(_event: Any) -> None:
+        content.param.update(objects=content.objects or list(parts), visible=not content.visible)
+        toggle.icon = "expand_more" if content.visible else "chevron_right"
+
+    toggle.on_click(flip)
+    return column(toggle, content, gap=8)
 
 
 def download(

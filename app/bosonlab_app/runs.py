@@ -13,8 +13,8 @@ SHOWN = 40  # samples
 _FRAME, _CHECKPOINT = 0.25, 3.0  # seconds
 
 
-def sample(model: Any, count: int, seed: int) -> Any:
-    """Return `model.sample(count, rng=seed)`, unless that is more than one visitor may ask for."""
+def require_sampling(model: Any, count: int) -> None:
+    """Refuse more samples than one visitor may ask for."""
     from bosonlab.born.scores import _row_cost
 
     most = int(min(limits.SAMPLING_WORK / sum(map(_row_cost, model.tiles)), limits.SAMPLE_CELLS / model.bits))
@@ -24,6 +24,11 @@ def sample(model: Any, count: int, seed: int) -> Any:
             f"For a model of {model.bits:,} bits and {photons} photons, the dashboard's limit is {most:,} "
             f"samples at a time, not {count:,}. The library has no such limit."
         )
+
+
+def sample(model: Any, count: int, seed: int) -> Any:
+    """Return `model.sample(count, rng=seed)`, within the limit."""
+    require_sampling(model, count)
     return model.sample(count, rng=seed)
 
 

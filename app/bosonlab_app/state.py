@@ -86,8 +86,8 @@ class State(param.Parameterized):
         self.level = level
 
     def forget(self) -> None:
-        """Delete the uploaded table and the model."""
-        self.folder.remove("upload", "source.json", "model")
+        """Delete the uploaded table and the model. Jobs on real devices were paid for, and stay."""
+        self.folder.remove("upload", "source.json", "model", "jobs/emulator")
         self.model_code, self.model_data, self.model = [], None, None
 
     def link(self, settings: dict[str, str | None]) -> None:

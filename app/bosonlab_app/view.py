@@ -211,7 +211,7 @@ class View(param.Parameterized):
     def record(self, *lines: str) -> None:
         """Set the Python lines that reproduce the results now shown, which are no longer stale."""
         self.code = "\n".join(["import bosonlab as bl", "", *lines])
-        self._code.object = f"<pre><code>{escape(self.code)}</code></pre>"
+        self._code.object = f'<pre class="note"><code>{escape(self.code)}</code></pre>'
         self.staleness.show(self._changed_meanwhile)
 
     def _report(self, job: Job, label: str) -> None:

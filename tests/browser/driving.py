@@ -13,7 +13,9 @@ from urllib.parse import urlencode, urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 120_000  # milliseconds; the first use of a kernel compiles it
+PATIENCE = int(
+    os.environ.get("BOSONLAB_PATIENCE", 120_000)
+)  # milliseconds; the first use of a kernel compiles it
 HOSTILE = '<img src="http://127.0.0.1:1/x" onerror="window.hacked=1">'
 expect.set_options(timeout=PATIENCE)
 
@@ -34,7 +36,7 @@ def serving(folder, before="", **options):
     """Run `serve(**options)` in its own process, after the statements `before`, keeping files in `folder`."""
     folder = Path(folder)
     script = f"{before}\nfrom bosonlab_app.server import serve; serve(0, show=False, **{options!r})"
-    homes = {name: str(folder) for name in ("BOSONLAB_VISITORS", "PCVL_PERSISTENT_PATH")}
+    homes = {name: str(folder) for name in ("BOSONLAB_VISITORS", "BOSONLAB_JOBS", "PCVL_PERSISTENT_PATH")}
     with (folder / "log").open("w") as log:
         process = subprocess.Popen(
             [sys.executable, "-c", script], stdout=log, stderr=log, env=os.environ | homes
@@ -114,7 +116,8 @@ class Tab:
         self.view.locator(
             f'.MuiFormControl-root:has(> label:has-text("{label}")) [role=combobox]'
         ).first.click()
-        self.page.get_by_role("option", name=option).first.click()
+        self.page.get_by_role("listbox").locator("li", has_text=option).first.click()
+        expect(self.page.get_by_role("listbox")).to_have_count(0)
 
     def upload(self, label, name, content):
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
@@ -139,6 +142,8 @@ class Tab:
 
     def code(self):
         """The lines under "Show the code"."""
+        if not self.view.locator("pre code").is_visible():
+            self.view.get_by_text("Show the code").click()
         return self.view.locator("pre code").text_content()
 
     def run_code(self):

@@ -53,9 +53,7 @@ class Data(View):
         self.facts, self.notes = Facts(), Text(kind="info")
         self.picture = Figure("Rows as bits")
         self.summary = Table("Columns", "How each column became bits.")
-        self.rows = Table(
-            "Rows", "The table as read back from its bits: a binned number is its bin's median."
-        )
+        self.rows = Table("Rows")
         choices = [self.control(name) for name in ("drop", "column", "reading")]
         self._choices = column(*choices, gap=14)
         self._file_choices = column(*map(self.control, _FILE_OPTIONS), gap=14)
@@ -136,7 +134,11 @@ class Data(View):
         caption = "Each picture is a row" if encoding.image_shape else "Each line is a row"
         self.picture.show(bl.plots.rows(data), f"{caption}, with its ones in blue.")
         self.summary.show(summary)
-        self.rows.show(data.decode(data.bits[: max(100, _SHOWN_CELLS // len(encoding.columns))]))
+        first = data.bits[: max(100, _SHOWN_CELLS // len(encoding.columns))]
+        which = "The table" if len(first) == len(data) else f"The first {len(first):,} rows"
+        self.rows.show(
+            data.decode(first), f"{which}, read back from the bits: a binned number is its bin's median."
+        )
         self.record(*self.state.data_code, "data.encoding.summary()", "bl.plots.rows(data)")
 
     def _follow_state(self) -> None:

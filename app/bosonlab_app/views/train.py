@@ -1,11 +1,13 @@
 """The Train view: train live, stop and go on, read the score card, and take samples and the model away."""
 
+import asyncio
 from typing import Any
 
 import param
 
 import bosonlab as bl
 from bosonlab.born.readouts import LIFTS
+from bosonlab.plots.scores import correlations, marginals, score_curves
 from bosonlab.tables import to_csv
 from bosonlab_app import limits, runs
 from bosonlab_app.jobs import Stopped
@@ -13,6 +15,7 @@ from bosonlab_app.parts import Card, Facts, Figure, Table, Text, column, row
 from bosonlab_app.sources import call
 from bosonlab_app.state import SPLIT
 from bosonlab_app.view import View
+from bosonlab_app.views import levels
 
 _CIRCUITS = {"Chosen from the data": "auto", "The level chosen in Towers": "level"}
 _TILE_COLUMNS = {"interference": "interference in outcomes", "interference_in_rows": "interference in bits"}
@@ -49,27 +52,32 @@ class Train(View):
         self.real = Figure(
             "Data", "Rows that it learns from. A fifth of the table is kept back for the score."
         )
-        self.loss = Figure("Loss", "How far the model is from the data, step by step. Lower is better.")
+        self.loss = Figure(
+            "Loss",
+            "Distance from the training rows (line) and from held-out rows (dots). As an unbiased estimate, it can be below 0.",
+        )
         self.rows = Table("New rows", "The same samples, under the table's own columns.")
         self.ranking = Table("Scores", "On rows that no method saw. MMD² is a distance: lower is better.")
         self.curves = Figure(
-            "Scores by bandwidth", "Heavier words test finer detail. Bars: one standard error."
+            "Scores by bandwidth", "Heavier words compare more bits at once. Bars: one standard error."
         )
         self.marginals = Figure("Single bits", "One dot a bit. A perfect model has them all on the diagonal.")
         self.pairs = Figure("Pairs of bits", "A perfect model mirrors the test rows across the diagonal.")
         self.tiles = Table(
             "Tiles", "Interference: the distance from the same tile with distinguishable photons."
         )
-        self._progress = row(self.loss, self.rows, visible=False)
+        self._verdict = Card("Verdict", self.verdict)
+        self.loss.visible = self.rows.visible = self._verdict.visible = False
         self._card = column(
-            Card("Verdict", self.verdict),
             row(self.ranking, self.curves, least=440),
             row(self.marginals, self.pairs),
             self.tiles,
             visible=False,
         )
+        self._card.param.watch(lambda event: setattr(self._verdict, "visible", event.new), "visible")
         self._lift = self.control("lift")
-        self._circuit = column(self.control("circuit"), self._level, self._lift, gap=8)
+        self._fitting = self.button("Use an example that fits it", self.use_example, variant="outlined")
+        self._circuit = column(self.control("circuit"), self._level, self._fitting, self._lift, gap=8)
         self._resume = self.button("Go on", self.resume, variant="outlined")
         self._with_model = column(
             row(self._resume, self.button("Score", self.score, variant="outlined"), least=100),
@@ -92,7 +100,12 @@ class Train(View):
                 self.upload("Load a model", "A file from Download model", self.load),
             ],
             expert=[self.control(name) for name in ("steps", "weight", "seed")],
-            results=[self.facts, row(self.samples, self.real), self._progress, self._card],
+            results=[
+                self.facts,
+                row(self.samples, self.loss, self.real, self._verdict, least=420),
+                self.rows,
+                self._card,
+            ],
         )
 
     async def refresh(self) -> None:
@@ -115,6 +128,14 @@ class Train(View):
         self._draw_data()
         await self._begin(preamble, named, options)
 
+    async def use_example(self) -> None:
+        """Choose a table as wide as the level's rows."""
+        level = self.state.level
+        _require_suitable(level, level.bits)
+        data, name, lines = await self.work(lambda _: levels.example(level.bits), "Making rows")
+        self.circuit = "level"
+        self.state.use_data(data, name[0].upper() + name[1:], lines)
+
     async def resume(self) -> None:
         """Take up the stopped run, or train the model further on the table now chosen."""
         state = self.state
@@ -136,13 +157,14 @@ class Train(View):
         self.verdict.show(score.verdict + ("" if known else " A loaded model may have seen these test rows."))
         self.ranking.show(score.summary())
         self.tiles.show(score.tiles.rename(columns=_TILE_COLUMNS).round(4))
-        for card, draw in [
-            (self.curves, "scores"),
-            (self.marginals, "marginals"),
-            (self.pairs, "correlations"),
-        ]:
-            card.show(await self.work(lambda _, name=draw: getattr(bl.plots, name)(score)))  # type: ignore[misc]
         self._card.visible = True
+        for card, draw in [
+            (self.curves, score_curves),
+            (self.marginals, marginals),
+            (self.pairs, correlations),
+        ]:
+            card.show(draw(score))
+            await asyncio.sleep(0.02)  # others may be served between figures
         self._record(*lines, "score = bl.score(model, test, train, rng=0)")
 
     async def load(self, filename: str, content: bytes) -> None:
@@ -162,7 +184,7 @@ class Train(View):
 
     async def _go(self, run: runs.Run) -> None:
         state, data, start = self.state, self.state.data, run.trainer.model
-        self._card.visible, self._with_model.visible, self._progress.visible = False, False, True
+        self._card.visible, self._with_model.visible, self.loss.visible = False, False, True
         for part in (self.samples, self.loss, self.rows):
             part.show(None)
         self.staleness.show()
@@ -170,7 +192,7 @@ class Train(View):
         def draw() -> None:
             if frame := run.frame:
                 run.frame = None
-                self.loss.stream(bl.plots.loss(*frame[:2]))
+                self.loss.stream(bl.plots.loss(*frame[:2], legend=False))
                 self._draw_samples(frame[2], start)
 
         def checkpoint() -> None:
@@ -191,15 +213,15 @@ class Train(View):
 
     async def _draw_model(self, trainer: Any = None) -> None:
         self._shown = model = self.state.model
-        self._card.visible, self._progress.visible = False, model is not None
+        self._card.visible = self.rows.visible = False
+        self.loss.visible = bool(model and model.history)
         if trainer is None:
             self._run = None
             for part in (self.samples, self.loss):
                 part.show(None)
         if model is not None:
             self._draw_samples(await self.aside(lambda: runs.preview(model)), model)
-            self.loss.visible = bool(model.history)
-            self.loss.stream(bl.plots.loss(trainer or model))
+            self.loss.stream(bl.plots.loss(trainer or model, legend=False))
             self._record(*self.state.model_code)
 
     def _draw_samples(self, samples: Any, model: Any) -> None:
@@ -258,7 +280,10 @@ class Train(View):
         state, model = self.state, self.state.model
         self._circuit.visible, self._with_model.visible = state.level is not None, model is not None
         self._level.show(f"Towers has the {state.level}." if state.level is not None else "")
-        self._lift.visible = self._uses_level and state.level.kind not in ("parity", "parity_level", "bare")
+        self._fitting.visible = state.level is not None and state.level.bits != state.data.encoding.width
+        self._lift.visible = self._uses_level and not (
+            state.level.keeps_collisions or state.level.kind == "bare"
+        )
         facts: dict[str, object] = {"Table": state.data_name}
         if model is not None:
             facts["Tiles"] = len(model.tiles)

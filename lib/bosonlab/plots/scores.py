@@ -10,25 +10,26 @@ from bosonlab.plots.style import COLOURS, INK, SIGNED, finish, styled
 if TYPE_CHECKING:
     from bosonlab.born.card import Score
 
-__all__ = ["correlations", "marginals", "scores"]
+__all__ = ["correlations", "marginals", "score_curves"]
 
 _MARKERS = ["circle", "square", "triangle", "diamond", "inverted_triangle", "star"]
 _MOST_BITS = 256
 
 
-def scores(score: "Score") -> hv.Overlay:
+def score_curves(score: "Score") -> hv.Overlay:
     """Draw each method's test MMD² against the word weight, with one standard error. Lower is better.
 
     A point that cannot be told from zero sits on the bottom edge.
     """
     table, layers = score.mmd, []
     floor = max(table.standard_error[table.standard_error > 0].min() / 2, 1e-9)
-    axes = ("word weight: the bits compared at once", "test MMD²")
-    for (method, part), marker in zip(table.groupby("method", sort=False), _MARKERS, strict=False):
+    axes = ("word weight", "test MMD²")
+    for number, (method, part) in enumerate(table.groupby("method", sort=False)):
         part = part.sort_values("weight")
         middle, low, high = (np.maximum(part.mmd2 + side * part.standard_error, floor) for side in (0, -1, 1))
-        colour, points = COLOURS[method], (part.weight, middle)
-        bars = hv.Segments((part.weight, low, part.weight, high), [*axes, "x", "y"])
+        x = part.weight * 1.035 ** (number - 2.5)  # apart, so that the bars do not hide each other
+        colour, marker, points = COLOURS[method], _MARKERS[number % len(_MARKERS)], (x, middle)
+        bars = hv.Segments((x, low, x, high), [*axes, "x", "y"])
         layers += [
             styled(hv.Curve(points, *axes), color=colour, line_width=3 if method == "model" else 1.2),
             styled(bars, color=colour, line_width=1.2),
@@ -40,7 +41,7 @@ def scores(score: "Score") -> hv.Overlay:
         hv.Overlay(layers),
         logx=True,
         logy=True,
-        xlim=(weights[0] / 1.15, weights[-1] * 1.15),
+        xlim=(weights[0] / 1.2, weights[-1] * 1.2),
         ylim=(floor / 1.2, top),
         xticks=[(weight, f"{weight:g}") for weight in weights],
         legend_position="right",

@@ -34,5 +34,5 @@ def rows(data: Any, like: Any = None, *, count: int = 40, title: str = "") -> hv
     pictures = hv.Image(sheet, bounds=(0, 0, sheet.shape[1], sheet.shape[0]))
     clear = {"NaN": "#00000000"}
     return finish(
-        pictures, height=230, hooks=[square_pixels], xaxis=None, yaxis=None, clipping_colors=clear, **look
+        pictures, height=200, hooks=[square_pixels], xaxis=None, yaxis=None, clipping_colors=clear, **look
     )

@@ -12,7 +12,7 @@ __all__ = ["loss"]
 _POINTS = 200
 
 
-def loss(history: Any, held_out: Any = None) -> hv.Overlay:
+def loss(history: Any, held_out: Any = None, *, legend: bool = True) -> hv.Overlay:
     """Draw the loss of a Trainer or a Model, or a list of losses with (step, loss) pairs of held-out rows.
 
     Each step's loss is a noisy estimate, which can be negative, so neighbouring steps are averaged.
@@ -24,14 +24,15 @@ def loss(history: Any, held_out: Any = None) -> hv.Overlay:
     totals = np.append(0, np.cumsum(losses))
     means = (totals[ends] - totals[starts]) / (ends - starts)
 
-    values = np.append(means, held[:, 1])
-    positive = values[values > 0] if (values > 0).any() else np.ones(1)
-    low, high = max(positive.min(), positive.max() * 1e-6) / 1.5, positive.max() * 1.5
-    axes = ("step", "loss (MMD²)")
-    curve = hv.Curve((ends, np.maximum(means, low)), *axes, label="training rows")
-    checks = hv.Scatter((held[:, 0], np.maximum(held[:, 1], low)), *axes, label="held-out rows")
+    values = 1000 * np.concatenate([means, held[:, 1], [0]])
+    margin = np.ptp(values) / 12 or 1
+    axes = ("step", "MMD² × 1000")
+    curve = hv.Curve((ends, 1000 * means), *axes, label="training rows")
+    checks = hv.Scatter((held[:, 0], 1000 * held[:, 1]), *axes, label="held-out rows")
     layers = styled(curve, color=COLOURS["model"], line_width=2, framewise=True) * styled(
         checks, color=COLOURS["data"], size=6, framewise=True
     )
-    limits = {"xlim": (0, max(len(losses), 1) * 1.02), "ylim": (low, high)}
-    return finish(layers, height=250, logy=True, show_legend=bool(len(held)), **limits)
+    limits = {"xlim": (0, max(len(losses), 1) * 1.02), "ylim": (values.min() - margin, values.max() + margin)}
+    return finish(
+        layers, height=200, show_legend=bool(len(held)) and legend, legend_position="right", **limits
+    )
