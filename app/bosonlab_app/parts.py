@@ -24,7 +24,8 @@ CARD = {
     "padding": "10px 16px 14px",
 }
 # Panel hides a scroll button in each column, which would take a gap or a grid cell.
-_COLUMN = '.scroll-button { display: none } :host([class*="card-"]) { align-self: stretch !important; height: auto !important }'
+_COLUMN = """.scroll-button { display: none }
+:host([class*="card-"]) { align-self: stretch !important; height: auto !important }"""
 _SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_LETTERS = 100, 40, 300
 
 
@@ -42,7 +43,8 @@ def column(*parts: Any, gap: int = 12, styles: Mapping[str, str] | None = None, 
 def row(*parts: Any, least: int = 380, **options: Any) -> Any:
     """Put parts side by side in equal widths, and under each other when that leaves less than `least` pixels."""
     tracks = f"repeat(auto-fit, minmax(min({least}px, 100%), 1fr))"
-    return column(*parts, styles={"display": "grid", "grid-template-columns": tracks}, **options)
+    grid = column(*parts, styles={"display": "grid", "grid-template-columns": tracks})
+    return column(grid, **options)  # a grid's own `display` would defeat `visible`
 
 
 def folded(title: str, *parts: Any) -> Any:
@@ -146,12 +148,13 @@ class _Result(Card):
         self._save = download(
             suffix.upper(), f"{_slug(title)}.{suffix}", lambda: asyncio.to_thread(self._file), variant="text"
         )
-        self._save.visible = pane.visible = False
-        super().__init__(title, self._empty, pane, caption=caption, corner=self._save)
+        self._holder = column(pane)  # Panel's HoloViews pane fails when it is hidden itself
+        self._save.visible = self._holder.visible = False
+        super().__init__(title, self._empty, self._holder, caption=caption, corner=self._save)
 
     def _hold(self, value: Any, caption: str | None) -> None:
         self.value = value
-        self._pane.visible = self._save.visible = value is not None
+        self._holder.visible = self._save.visible = value is not None
         self._empty.visible = value is None
         if caption is not None:
             self.caption.show(caption)

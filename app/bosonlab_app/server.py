@@ -7,6 +7,7 @@ import os
 import re
 import secrets
 import sys
+import warnings
 import webbrowser
 from collections.abc import Sequence
 from importlib import import_module
@@ -17,6 +18,7 @@ from tornado.ioloop import PeriodicCallback
 from tornado.web import OutputTransform
 
 from bosonlab import _checks
+from bosonlab.tables.dataset import TableWarning
 from bosonlab_app import folders, limits
 from bosonlab_app.page import LOADER, Dashboard
 from bosonlab_app.state import State
@@ -43,11 +45,14 @@ def serve(
     """
     ports = [USUAL_PORT, 0] if port is None else [_checks.whole("port", port, 0, 65535)]
     _checks.number("upload_megabytes", upload_megabytes, 0.001, limits.UPLOAD_MEGABYTES * 2)
+    if basic_auth == "":
+        raise ValueError("basic_auth must be a password or a file of them, but is empty.")
     try:
         local = ipaddress.ip_address("127.0.0.1" if address == "localhost" else address).is_loopback
     except ValueError as error:
         raise ValueError(f"address must be an IP address such as 127.0.0.1, but got {address!r}.") from error
     os.environ["MPLBACKEND"] = "agg"  # pictures are drawn off the main thread
+    warnings.simplefilter("ignore", TableWarning)  # the page shows them, and the log needs no visitor's text
     sys.setswitchinterval(0.001)  # the event loop waits less for a job's Python code
     pn.extension(notifications=True, disconnect_notification=_LOST)
     server = _listen(

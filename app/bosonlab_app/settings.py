@@ -28,6 +28,7 @@ def checked(setting: param.Parameter, value: Any) -> Any:
         return None
     if isinstance(setting, param.Number):
         low, high = setting.bounds or (None, None)
+        value = math.inf if isinstance(value, int) and abs(value) > 1e300 else value
         if isinstance(setting, param.Integer):
             return _checks.whole(name, value, low or 0, high)
         return _checks.number(
@@ -37,6 +38,10 @@ def checked(setting: param.Parameter, value: Any) -> Any:
         values = value if isinstance(setting, param.ListSelector) and isinstance(value, list) else [value]
         if any(each not in list(setting.objects) for each in values):
             raise ValueError(f"{name} has no choice {value!r:.60}.")
+        if isinstance(setting, param.ListSelector):
+            return values
+    elif isinstance(setting, param.Boolean) and not isinstance(value, bool):
+        raise ValueError(f"{name} must be true or false, but got {value!r:.60}.")
     elif isinstance(value, str) and len(value) > limits.TEXT:
         raise ValueError(f"{name} has {len(value):,} characters, but the limit is {limits.TEXT:,}.")
     return value

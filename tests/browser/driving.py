@@ -130,6 +130,16 @@ class Tab:
         """Wait until the view shows `text`, a string or a pattern."""
         expect(self.view.get_by_text(text).locator("visible=true").first).to_be_visible()
 
+    def settle(self):
+        """Wait until the view has had no work in progress for two seconds. For pictures, not for tests."""
+        quiet = 0
+        while quiet < 8:
+            busy = (
+                self.view.locator("progress").or_(self.view.get_by_text("Working…")).locator("visible=true")
+            )
+            quiet = 0 if busy.count() else quiet + 1
+            self.page.wait_for_timeout(250)
+
     def error(self):
         """Wait for an error message, and return it."""
         return self.view.get_by_role("alert").first.inner_text()

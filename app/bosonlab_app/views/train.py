@@ -54,7 +54,7 @@ class Train(View):
         )
         self.loss = Figure(
             "Loss",
-            "Distance from the training rows (line) and from held-out rows (dots). As an unbiased estimate, it can be below 0.",
+            "On training rows (line) and held-out rows (dots). Being unbiased, it can dip below 0.",
         )
         self.rows = Table("New rows", "The same samples, under the table's own columns.")
         self.ranking = Table("Scores", "On rows that no method saw. MMD² is a distance: lower is better.")

@@ -94,7 +94,7 @@ def finish(figure: Any, height: int = 300, **options: Any) -> Any:
 
 def label(text: object, length: int = 24) -> str:
     """Return a user's text, cut to `length`, such that neither backend reads it as TeX or as a format."""
-    plain = " ".join(str(text).split()).translate(str.maketrans("${}", "＄｛｝"))
+    plain = " ".join(str(text).split()).translate(str.maketrans("${}", "¤❴❵"))
     return plain if len(plain) <= length else plain[: length - 1] + "…"
 
 
