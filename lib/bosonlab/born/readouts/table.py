@@ -58,11 +58,13 @@ class Table(Readout):
     @classmethod
     def read(cls, table: Any, modes: int | None, default: Any) -> "Table":
         if isinstance(table, Mapping):
+            outcomes: list[Any]
             outcomes, values = [np.ravel(outcome) for outcome in table], list(table.values())
         else:
             from bosonlab.born.readouts.files import read_pairs
 
-            outcomes, values = read_pairs(table)
+            outcomes, values, counted = read_pairs(table)
+            modes = counted if modes is None else modes
         if len(sizes := sorted({len(outcome) for outcome in outcomes})) != 1:
             raise ValueError(
                 f"table must list outcomes with one number of photons, but has {sizes or 'none'}."
