@@ -1,0 +1,157 @@
+"""The Lifts view: the three lifts and the parity readout, over levels and seeds."""
+
+from typing import Any
+
+import pandas as pd
+import param
+
+import bosonlab as bl
+from bosonlab.born.readouts import LIFTS, Readout
+from bosonlab.born.sweeps import Run, tabulate, train_runs
+from bosonlab.born.training import LOSSES
+from bosonlab.tables import Dataset
+from bosonlab_app.jobs import Progress
+from bosonlab_app.parts import Figure, Table, Text, row
+from bosonlab_app.sources import call
+from bosonlab_app.view import View
+from bosonlab_app.views import levels
+
+SCOPES = {
+    "The level chosen in Towers": "level",
+    "The bleed tower": "bleed",
+    "The interpolation tower": "interpolation",
+    "The parity tower": "parity",
+}
+MAX_LEVELS = 6
+COLUMNS = {
+    "modes": "modes",
+    "photons": "photons",
+    "method": "method",
+    "surrogate_loss": "surrogate loss",
+    "test_mmd2": "test MMD²",
+    "test_mmd2_spread": "spread over seeds",
+    "standard_error": "standard error",
+    "acceptance": "acceptance",
+    "seconds": "seconds",
+}
+_opening: dict[str, list[Run]] = {}  # the opening comparison's runs, which every visitor shares
+
+
+class Lifts(View):
+    title = "Lifts"
+    lead = "A lift turns rows into photon outcomes to train on. See that a low training loss need not mean good rows."
+
+    rows = param.Selector(
+        objects={"An example that fits": "example", "The table chosen in Data": "table"},
+        label="Rows",
+        doc="A fifth of them are held out for the test.",
+    )
+    scope = param.Selector(objects=SCOPES, label="Levels", doc="One level, or a tower's levels side by side.")
+    lifts = param.ListSelector(
+        list(LIFTS),
+        objects=list(LIFTS),
+        label="Lifts",
+        doc="Of the outcomes that read as a row, take a fixed one, any one, or one that the model likes.",
+    )
+    seeds = param.Integer(3, bounds=(1, 10), label="Seeds", doc="Runs of each lift, from different starts.")
+    steps = param.Integer(150, bounds=(1, 2000), label="Steps", doc="Training steps in each run.")
+    loss = param.Selector(
+        objects=list(LOSSES),
+        label="Loss",
+        doc="The paper's counts all shots; post-selected counts only those kept, and is preferred.",
+    )
+    seed = param.Integer(
+        0, bounds=(0, 10**9), label="Random seed", doc="The same seed gives the same result."
+    )
+
+    in_url = ("rows", "scope", "lifts", "seeds", "steps", "loss", "seed")
+    stale_on = (*in_url, "data", "level")
+
+    def build(self) -> Any:
+        empty = "Press Compare."
+        self.verdict = Text()
+        self.losses = Figure("What training saw", empty=empty)
+        self.outputs = Figure("What came out", "Marks at the top of the grey bars match the data.", empty)
+        self.scores = Figure(
+            "Test error",
+            "Lower is better. Bars join the spread over seeds and the test's own error. The parity readout needs "
+            "no lift, and its patterns are chosen from the data.",
+            empty,
+        )
+        self.table = Table("Comparison", "Means over seeds. Acceptance is the share of shots kept.", empty)
+        self.state.param.watch(lambda _: self._follow_level(), "level")
+        if "lifts.rows" not in self.state.query:
+            self._follow_level()
+        controls = [
+            *map(self.control, ["rows", "scope", "lifts", "seeds"]),
+            self.button("Compare", self.refresh),
+        ]
+        results = [self.verdict, row(self.losses, self.outputs), self.scores, self.table]
+        return self.layout(controls, results, [*map(self.control, ["steps", "loss", "seed"])])
+
+    def _follow_level(self) -> None:
+        if self.state.level is not None:
+            self.scope = "level"
+            self.rows = "table" if self.state.level.bits == self.state.data.encoding.width else "example"
+
+    async def refresh(self) -> None:
+        if not self.lifts:
+            raise ValueError("Choose at least one lift.")
+        options: dict[str, Any] = {"lifts": list(self.lifts), "seeds": self.seeds, "steps": self.steps}
+        options |= {"loss": self.loss, "rng": self.seed}
+        data, name, chosen, lines = await self.work(lambda _: self._plan(), "Preparing")
+        lines += [f"table = {call('bl.sweep', 'data', 'levels', **options)}"]
+        usual = self.state.level is None and all(
+            getattr(self, key) == Lifts.param[key].default for key in self.in_url
+        )
+
+        def compare(progress: Progress) -> tuple[list[Run], pd.DataFrame]:
+            runs = (usual and _opening.get("runs")) or train_runs(data, chosen, progress=progress, **options)
+            if usual:
+                _opening["runs"] = runs
+            return runs, tabulate(runs)
+
+        runs, table = await self.work(compare, "Comparing")
+        if not (trained := [run for run in runs if run.level and not run.error]):
+            raise ValueError(runs[0].error)
+        caption = f"The loss on lifted rows, a line for each seed, for the {trained[-1].readout}."
+        self.losses.show(bl.plots.lift_losses(runs), caption)
+        self.outputs.show(bl.plots.lift_outputs(runs, data))
+        self.scores.show(bl.plots.lift_scores(table))
+        failures = {"error": "problem"} if table["error"].any() else {}
+        shown = table.round(4).round({"acceptance": 2, "seconds": 1})
+        self.table.show(shown[[*COLUMNS, *failures]].rename(columns=COLUMNS | failures))
+        self.verdict.show(f"Trained on {name}. {_summary(table)}")
+        self.record(*lines)
+
+    def _plan(self) -> tuple[Dataset, str, list[Readout], list[str]]:
+        """Return the rows, their name, the levels, and the code for both."""
+        state = self.state
+        if self.rows == "table":
+            data, name, lines = state.data, state.data_name, state.data_code
+        else:
+            data, name, lines = levels.example(state.level.bits if state.level else 4)
+        bits = data.encoding.width
+        if self.scope == "level" and state.level:
+            if state.level.bits != bits:
+                raise ValueError(
+                    f"The level chosen in Towers gives {state.level.bits} bits, but the table has {bits}. "
+                    f"Set Bits to {bits} in Towers, or use an example."
+                )
+            levels.require_small(state.level)
+            return data, name, [state.level], [*lines, *state.level_code, "levels = [level]"]
+        builder = "bleed_tower" if self.scope == "level" else f"{self.scope}_tower"
+        tower = getattr(bl, builder)(bits)
+        start = 2 if self.scope == "level" else 0
+        levels.require_small(tower[start])
+        stop = 3 if self.scope == "level" else sum(map(levels.is_small, tower[:MAX_LEVELS]))
+        return data, name, list(tower[start:stop]), [*lines, f"levels = bl.{builder}({bits})[{start}:{stop}]"]
+
+
+def _summary(table: pd.DataFrame) -> str:
+    scored = table.dropna(subset="test_mmd2")
+    best = scored[scored["level"].notna()].nsmallest(1, "test_mmd2").iloc[0]
+    others = " and ".join(
+        f"{row.test_mmd2:.4f} for {row.method}" for row in scored[scored["level"].isna()].itertuples()
+    )
+    return f"The lowest test MMD² of a level is {best.test_mmd2:.4f} ({best.method}), against {others}."
