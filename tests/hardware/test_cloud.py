@@ -78,6 +78,12 @@ def test_number_resolving_detectors(cloud, device, keeps):
     assert p_value(result.bits, row_chances(model, 0.9)) > 1e-4
 
 
+def test_a_source_with_stray_photons_still_gives_every_row(cloud, device):
+    cloud.noise = pcvl.NoiseModel(transmittance=0.5, g2=0.1)
+    model = bl.Model([*bare(5, 1).tiles, *bare(5, 2).tiles])
+    assert len(hardware.plan(model, device, 5000, max_shots=10**8).submit().result().bits) == 5000
+
+
 def test_the_token_comes_from_the_environment_and_is_read_afresh(cloud, monkeypatch):
     with pytest.raises(hardware.TokenError, match="PCVL_CLOUD_TOKEN"):
         hardware.connect(PLATFORM, url=cloud.url)

@@ -115,7 +115,7 @@ def test_click_detectors_run_a_model_that_keeps_collisions_but_never_has_any():
     model = tiled(1, 4, 2, keeps="all")
     apart = dataclasses.replace(model.tiles[0], isometry=np.kron(np.eye(2), [[0.6], [0.8j]]))
     assert hardware.plan(bl.Model([apart])).shots == pytest.approx(39_000)
-    assert hardware.plan(tiled(1, 4, 1, keeps="all")).max_shots == 1000
+    assert hardware.plan(tiled(1, 4, 1, keeps="all")).shots == pytest.approx(1000)
 
 
 @pytest.mark.parametrize(

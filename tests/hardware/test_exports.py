@@ -1,11 +1,14 @@
 """Each export is loaded by its own library, and must give the right probabilities there."""
 
+import io
 import math
 import subprocess
 import sys
+import zipfile
 
 import blackbird
 import numpy as np
+import pandas as pd
 import perceval as pcvl
 import pytest
 
@@ -106,6 +109,20 @@ def test_a_gbs_program_gives_our_probabilities(sf, export):
     for counts, moment in moments.items():
         ours = math.exp(program.log_exposures(np.array([counts]))[0]) * moment**2
         assert state.fock_prob(list(counts)) == pytest.approx(ours, abs=1e-10)
+
+
+def test_each_file_in_a_zip_is_read_by_its_own_library(sf, tmp_path):
+    model = tiled(2)
+    for form in ("perceval", "blackbird", "unitary", "mesh"):
+        zipfile.ZipFile(io.BytesIO(hardware.to_zip(model, form))).extractall(tmp_path)
+    unitary = np.load(tmp_path / "tile-01.npy")
+    assert np.array_equal(unitary[:, :2], bl.load(tmp_path / "model.npz").tiles[1].isometry)
+    experiment = pcvl.serialization.deserialize_file(tmp_path / "tile-01.perceval.json")
+    assert np.allclose(experiment.unitary_circuit().compute_unitary(), unitary, atol=1e-14)
+    assert np.array_equal(sf.load(tmp_path / "tile-01.xbb").circuit[2].op.p[0], unitary)
+    pd.testing.assert_frame_equal(
+        pd.read_csv(tmp_path / "tile-01.mesh.csv"), hardware.to_mesh(model)[1].table()
+    )
 
 
 def test_what_a_target_cannot_express_is_refused():

@@ -226,7 +226,6 @@ def test_cancel_stops_what_runs_sends_no_more_and_keeps_what_is_done(cloud, devi
     job = hardware.plan(tiled(4), device, 10).submit()
     cloud.finish(cloud.unfinished()[0])
     cloud.faults["cancel"] = [None, 503, "drop"]
-    cloud.faults["result"] = [None]
     assert resumed(job, cloud).cancel().state == "cancelled"
     assert [sent.status for sent in cloud.jobs.values()] == ["completed", "canceled"]
     with pytest.raises(hardware.HardwareError, match="cancelled"):
@@ -239,6 +238,7 @@ def test_a_failed_tile_holds_the_others_and_its_partial_counts_are_kept(cloud, d
     model = tiled(4)
     job = hardware.plan(model, device, 2000).submit()
     cloud.finish(cloud.unfinished()[0], "error", share=0.25, message="laser tripped")
+    cloud.faults["result"] = [503, None, "drop", 429]
     with pytest.raises(hardware.HardwareError, match=r"tile 0 as failed \(laser tripped\)"):
         job.result()
     assert tiles_sent(cloud) == [0, 1]

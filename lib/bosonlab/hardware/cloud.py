@@ -5,7 +5,7 @@ import os
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from numbers import Real
 from typing import Any
 
@@ -16,6 +16,7 @@ from bosonlab.hardware.device import (
     Counts,
     Device,
     HardwareError,
+    NoResults,
     Order,
     Ticket,
     TokenError,
@@ -102,8 +103,10 @@ class Cloud(Device):
         return _STATES.get(status.status.name, "running"), _redacted(comment, self._secrets)
 
     def fetch(self, ticket: Ticket, order: Order) -> tuple[Counts, int | None]:
-        with _explained(self._secrets):
-            return read_counts(self._layer.get_results(ticket)["results"]), None
+        with _explained(self._secrets), suppress(KeyError, TypeError):  # how Perceval meets an empty answer
+            if (measured := self._layer.get_results(ticket)["results"]) is not None:
+                return read_counts(measured), None
+        raise NoResults("The provider has not delivered the results yet.")
 
     def cancel(self, ticket: Ticket) -> None:
         with _explained(self._secrets):

@@ -29,6 +29,10 @@ class Unreachable(HardwareError):
     """A passing fault. Asking again is safe."""
 
 
+class NoResults(Unreachable):
+    """The device answered without counts: late, if the run completed, and otherwise there are none."""
+
+
 class Unconfirmed(HardwareError):
     """A run was sent and no id came back, so it may or may not exist. Sending it again could pay twice."""
 

@@ -3,11 +3,16 @@
 All of them use U[out, in], and photons enter the first modes.
 """
 
+import io
+import json
+import zipfile
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import scipy.linalg
 
+from bosonlab import _checks
 from bosonlab.born.model import Model
 from bosonlab.born.tile import Tile
 from bosonlab.gaussian.program import GBSProgram
@@ -67,6 +72,17 @@ def to_blackbird(model: Exportable, *, measure: bool = True) -> list[str]:
     return scripts
 
 
+def to_zip(model: Model, form: str) -> bytes:
+    """Return a ZIP file with each tile as "perceval", "blackbird", "unitary" or "mesh", and the model itself."""
+    suffix, write = _FILES[_checks.choice("form", form, _FILES)]
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, tile in enumerate(_circuits(model)):
+            archive.writestr(f"tile-{number:02}{suffix}", write(tile))
+        archive.writestr("model.npz", model.to_bytes())  # it turns the counts back into rows
+    return content.getvalue()
+
+
 def experiment(tile: Tile, min_modes: int = 1) -> Any:
     """Return one tile's Perceval experiment, with empty modes added to reach `min_modes`."""
     pcvl, modes = import_perceval(), max(tile.modes, min_modes)
@@ -75,8 +91,12 @@ def experiment(tile: Tile, min_modes: int = 1) -> Any:
     built = pcvl.Experiment(pcvl.Unitary(pcvl.Matrix(np.ascontiguousarray(unitary))))
     built.with_input(pcvl.FockState([1] * tile.photons + [0] * (modes - tile.photons)))
     built.min_detected_photons_filter(tile.photons)
-    if tile.keeps == "distinct":  # not by adding detectors: a platform adds its own, and fails on two
-        built.set_postselection(pcvl.PostSelect(" & ".join(f"[{mode}] < 2" for mode in range(modes))))
+    # Without these rules, shots spoilt by a stray photon or a collision would count towards the samples.
+    # Click detectors are not added instead: a platform adds its own, and Perceval refuses a second.
+    rules = [f"{list(range(tile.modes))} == {tile.photons}"]
+    rules += [f"[{mode}] < 2" for mode in range(tile.modes) if tile.keeps == "distinct"]
+    rules += [f"[{mode}] == 0" for mode in range(tile.modes, modes)]
+    built.set_postselection(pcvl.PostSelect(" & ".join(rules)))
     return built
 
 
@@ -103,3 +123,19 @@ def _gates(circuit: Tile | GBSProgram, measure: bool) -> list[_Gate]:
         shifts = enumerate(circuit.displacement.tolist())
         gates += [("Dgate", [abs(shift), np.pi * (shift < 0)], [mode]) for mode, shift in shifts if shift]
     return [*gates, ("MeasureFock", [], everywhere)] if measure else gates
+
+
+def _npy(array: np.ndarray) -> bytes:
+    np.save(file := io.BytesIO(), array)
+    return file.getvalue()
+
+
+_FILES: dict[str, tuple[str, Callable[[Tile], str | bytes]]] = {
+    "perceval": (
+        ".perceval.json",
+        lambda tile: json.dumps(import_perceval().serialization.serialize(experiment(tile))),
+    ),
+    "blackbird": (".xbb", lambda tile: to_blackbird(tile)[0]),
+    "unitary": (".npy", lambda tile: _npy(*to_unitary(tile))),
+    "mesh": (".mesh.csv", lambda tile: to_mesh(tile)[0].table().to_csv(index=False)),
+}

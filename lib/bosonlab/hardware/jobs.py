@@ -1,6 +1,5 @@
 """Following a submitted plan: sending its tiles as the queue allows, and keeping what comes back."""
 
-import os
 import threading
 import warnings
 from collections.abc import Callable
@@ -8,14 +7,12 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from bosonlab import _checks
 from bosonlab.born.model import Model
-from bosonlab.hardware import addresses
-from bosonlab.hardware.cloud import connect
 from bosonlab.hardware.device import (
     Device,
     HardwareError,
@@ -27,11 +24,9 @@ from bosonlab.hardware.device import (
     attempts,
     patiently,
 )
-from bosonlab.hardware.emulation import Emulator
-from bosonlab.hardware.journal import ACTIVE, Journal, default_folder
+from bosonlab.hardware.journal import ACTIVE, Journal
 from bosonlab.hardware.results import Result, counts_table
 from bosonlab.hardware.status import Status, is_held, run_name, summarise, unconfirmed_message
-from bosonlab.optics.chip import Chip
 
 if TYPE_CHECKING:
     from bosonlab.hardware.plans import Plan
@@ -67,6 +62,11 @@ class Job:
     def counts(self) -> pd.DataFrame:
         """The raw counts that have come back so far, whatever has become of the job."""
         return counts_table(self.model, [run.counts for run in self._journal.runs])
+
+    @property
+    def last_status(self) -> Status:
+        """Where the job stood when the device was last asked."""
+        return summarise(self._journal, self._delay)
 
     def status(self) -> Status:
         """Ask the device for news, save finished tiles, and send waiting ones if there is room."""
@@ -139,7 +139,7 @@ class Job:
         return plan_missing(self.model, self.device, self._journal.samples, max_shots, counts)
 
     def __repr__(self) -> str:
-        return f"Job {self.path}\n{summarise(self._journal, self._delay)}"
+        return f"Job {self.path}\n{self.last_status}"
 
     def _start(self) -> None:
         """Do the first round. A job that is refused before any of it reaches the device is deleted."""
@@ -185,7 +185,7 @@ class Job:
                     with suppress(HardwareError):  # a session that cannot be closed ends when it idles
                         ended = [run.ticket for run in journal.runs if run.ticket is not None]
                         patiently(partial(self.device.release, ended))
-            return summarise(journal, self._delay)
+            return self.last_status
 
     def _follow(self, tile: int) -> None:
         journal, device, run = self._journal, self.device, self._journal.runs[tile]
@@ -201,11 +201,10 @@ class Job:
             if (state, comment) != (run.state, run.comment):
                 journal.add(tile=tile, state=state, comment=comment)
             return
-        fetch = partial(device.fetch, run.ticket, self._order(tile))
         try:
-            counts, shots = fetch() if state == "completed" else patiently(fetch)
+            counts, shots = device.fetch(run.ticket, self._order(tile))
         except HardwareError as error:
-            if state == "completed" or isinstance(error, TokenError):
+            if state == "completed" or type(error) in (Unreachable, TokenError):
                 raise
             counts, shots = {}, None  # a run that was cut short need not have any results
         journal.add(tile=tile, state=state, comment=comment, shots=shots, counts=list(counts.items()))
@@ -244,50 +243,3 @@ class Job:
     def _order(self, tile: int) -> Order:
         run, name = self._journal.runs[tile], run_name(self._journal, tile)
         return Order(name, self.model.tiles[tile], run.samples, run.max_shots, self._journal.seed + 1 + tile)
-
-
-def resume(
-    path: str | os.PathLike[str],
-    device: Device | None = None,
-    *,
-    token: str | None = None,
-    url: str | None = None,
-) -> Job:
-    """Pick up the job saved at `path`. Its next `status` or `result` sends the tiles that were waiting.
-
-    A job on Quandela's cloud takes `token` as `connect` does. Its saved address is used only if you have
-    submitted to that address before; otherwise confirm it as `url`. Other providers need their `device`.
-    """
-    journal = Journal(path)
-    saved: dict[str, Any] = journal.device
-
-    def reach() -> Device:
-        if device is not None:
-            return device
-        if saved.get("kind") == Emulator.__name__:
-            return Emulator(Chip(**saved["chip"]))
-        if saved.get("kind") != "QuandelaCommunicationLayer":
-            raise ValueError(f"This job was sent to {saved}. Connect to that again, and pass it as device=.")
-        if url is None and not addresses.is_trusted(saved["url"]):
-            raise ValueError(
-                f"This job names the address {saved['url']!r}, where you have never submitted from this "
-                "computer. If you trust it with your token, pass it as url=."
-            )
-        return connect(saved["name"], token=token, url=url or saved["url"])
-
-    return Job(journal, reach)
-
-
-def saved_jobs(folder: str | os.PathLike[str] | None = None) -> pd.DataFrame:
-    """List the jobs in `folder` as they were last seen, newest first. It asks no device anything."""
-    rows: list[tuple] = []
-    paths = Path(folder or default_folder()).expanduser().glob("bosonlab-*.jsonl")
-    for path in sorted(paths, reverse=True):
-        try:
-            journal = Journal(path)
-            rows.append(
-                (journal.created, journal.device.get("name"), journal.samples, summarise(journal).state, path)
-            )
-        except ValueError:
-            rows.append((None, None, None, "damaged", path))
-    return pd.DataFrame(rows, columns=["created", "device", "samples", "state", "path"])

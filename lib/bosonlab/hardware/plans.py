@@ -65,19 +65,23 @@ class Plan:
             self._jobs[0]._start()
             return self._jobs[0]
 
-    def __repr__(self) -> str:
-        def amount(shots: float | None, cost: float | None) -> str:
-            price = "cost unknown" if cost is None else f"{cost:,.{3 if cost < 10 else 0}f} credits"
-            return "unknown" if shots is None else f"{shots:,.0f} shots, {price}"
+    def summary(self) -> dict[str, str]:
+        """Return the totals in words."""
 
+        def amount(shots: float | None, cost: float | None) -> str:
+            price = "price unknown" if cost is None else f"{cost:,.{2 + 2 * (cost < 0.1)}f} credits"
+            return "unknown" if shots is None else f"{price} ({shots:,.0f} shots)"
+
+        return {
+            "Expected": amount(self.shots, self.cost),
+            "At most": amount(self.max_shots, self.max_cost),
+            "Time on the chip": _duration(self.seconds),
+        }
+
+    def __repr__(self) -> str:
         tiles = len(self.model.tiles)
-        lines = [
-            f"{self.samples:,} samples from {tiles} tile{'s' * (tiles > 1)} on {self.device.name}",
-            f"Expected: {amount(self.shots, self.cost)}",
-            f"At most:  {amount(self.max_shots, self.max_cost)}",
-            f"Time on the chip, without queueing or set-up: {_duration(self.seconds)}",
-        ]
-        return "\n".join([*lines, *self.notes])
+        title = f"{self.samples:,} samples from {tiles} tile{'s' * (tiles > 1)} on {self.device.name}"
+        return "\n".join([title, *(f"{name}: {text}" for name, text in self.summary().items()), *self.notes])
 
 
 def plan(
@@ -113,9 +117,8 @@ def plan_missing(
             f"take over {MAX_SHOTS:.0e}. Use fewer photons a tile: bl.fit(data, device=device) chooses them."
         )
     shots = wanted / shares
-    caps = np.where(
-        shares == 1, wanted, np.ceil(DRIFT * (wanted + 5 * wanted**0.5 + 9 * (wanted > 0)) / shares)
-    )
+    unlucky = wanted + 5 * wanted**0.5 + 9 * (wanted > 0)  # exceeded less than once in a million runs
+    caps = np.ceil(DRIFT * unlucky / shares)
     if max_shots is not None:
         spare = _checks.whole("max_shots", max_shots, int(wanted.sum()), MAX_SHOTS) - wanted.sum()
         weights = caps  # with no figure to go by, share as a chip of 5% transmittance would
@@ -162,7 +165,7 @@ def _notes(model: Model, device: Device, table: pd.DataFrame, covered: float) ->
     elif abs(chip.indistinguishability - trained) > 0.02:
         notes.append(
             f"The model was trained for {trained:.0%} visibility and the device has "
-            f"{chip.indistinguishability:.0%}, so its rows will differ from the model's."
+            f"{chip.indistinguishability:.0%}, so its rows may differ from the model's."
         )
     if device.max_seconds and table["seconds"].max() > device.max_seconds:
         notes.append(

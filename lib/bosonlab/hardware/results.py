@@ -1,11 +1,13 @@
 """From counts to rows, whoever measured them."""
 
+import io
 import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,9 +20,10 @@ from bosonlab.born.tile import Tile
 from bosonlab.estimate import Estimate
 from bosonlab.hardware.device import Counts
 from bosonlab.optics.noise import Noise
+from bosonlab.optics.outcomes import all_outcomes, outcome_count
 
-MAX_ROWS, MAX_BITS, MAX_COUNT, MAX_PHOTONS = 10**7, 2**31, 10**9 - 1, 1000
-COMPARED_ROWS = 10_000
+MAX_ROWS, MAX_BITS, MAX_COUNT, MAX_PHOTONS = 10**7, 2**31, 10**9 - 1, 100
+COMPARED_ROWS, LISTED_OUTCOMES = 10_000, 20_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,17 +85,18 @@ class Result:
 
 
 def import_counts(
-    model: Model, counts: Any, *, samples: int | None = None, rng: _checks.Seed = None
+    model: Model, counts: Any, *, max_samples: int | None = None, rng: _checks.Seed = None
 ) -> Result:
-    """Make rows from counts measured elsewhere, as many as the tile with the fewest allows, or `samples`.
+    """Make rows from counts measured elsewhere, as many as the tile with the fewest allows, up to `max_samples`.
 
     `counts` is a list with an entry for each tile (or the one entry): a mapping from state to count, a
     Perceval result, or an array of one state a shot. It may also be a DataFrame or CSV file laid out as
     `Result.counts`. A state gives the photons in each mode: (1, 0, 1), "101", "|1,0,1>" or a Perceval state.
     """
     tiles = require_model(model).tiles
-    if isinstance(counts, str | os.PathLike):
-        counts = pd.read_csv(counts, dtype={"state": str}, encoding="utf-8-sig")
+    if isinstance(counts, str | os.PathLike | io.IOBase):
+        source = counts if isinstance(counts, io.IOBase) else Path(counts)  # a Path is never taken for a URL
+        counts = pd.read_csv(source, dtype={"state": str}, encoding="utf-8-sig")
     if isinstance(counts, pd.DataFrame):
         counts = _pairs_by_tile(counts, len(tiles))
     elif isinstance(counts, Mapping) or (isinstance(counts, np.ndarray) and counts.ndim == 2):
@@ -107,8 +111,25 @@ def import_counts(
             f"Tile {number} has no shot that it keeps. Check that the counts are from {tiles[number]}"
         )
     _checks.whole("The total of a tile's counts", max(totals), 1, MAX_COUNT)
-    rows = min(totals) if samples is None else _checks.whole("samples", samples, 1, min(totals))
+    rows = min(totals) if max_samples is None else min(_checks.whole("max_samples", max_samples, 1), *totals)
     return Result(model, measured, checked_rows(rows, model), int(_checks.generator(rng).integers(2**62)))
+
+
+def compare_outcomes(result: Result, tile: int, most: int) -> pd.DataFrame:
+    """Return a tile's `most` frequent outcomes, with their share on the device and with perfect photons."""
+    outcomes, counts = result.kept(tile)
+    circuit, total = replace(result.model.tiles[tile], noise=Noise()), counts.sum()
+    if outcome_count(circuit.modes, circuit.photons) <= LISTED_OUTCOMES:  # then one that never came shows too
+        seen = result._counts[tile]
+        outcomes = all_outcomes(circuit.modes, circuit.photons, circuit.keeps == "all")
+        counts = np.array([seen.get(tuple(modes), 0) for modes in outcomes.tolist()])
+    ideal = circuit.outcome_probabilities(outcomes) / max(circuit.acceptance.value, 1e-300)
+    surely = (counts - 3 * np.sqrt(counts)) / total  # so that mere luck does not earn a place
+    top = np.argsort(-np.maximum(ideal, surely), kind="stable")[:most]
+    top = top[np.argsort(-ideal[top], kind="stable")]
+    names, share = [" ".join(map(str, modes)) for modes in outcomes[top].tolist()], counts[top] / total
+    error = np.sqrt(np.maximum(share * (1 - share), 1 / total) / total)
+    return pd.DataFrame({"outcome": names, "ideal": ideal[top], "device": share, "standard_error": error})
 
 
 def read_counts(measured: Any, modes: int = 0) -> Counts:

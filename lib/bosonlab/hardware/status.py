@@ -13,11 +13,13 @@ _GO_ON = "Counts so far are kept, and job.plan_rest() plans only what is missing
 @dataclass(frozen=True, eq=False, repr=False)
 class Status:
     """`state` is "waiting", "running" or "cancelling", and in the end "completed", "cancelled", "failed" or
-    "unconfirmed". `rows` is how many rows the counts so far make. `tiles` has a line for each tile."""
+    "unconfirmed". The counts so far make `rows` of the `samples` planned. `tiles` has a line for each tile."""
 
     state: str
     message: str
+    device: str
     rows: int
+    samples: int
     tiles: pd.DataFrame
 
     @property
@@ -47,8 +49,8 @@ def unconfirmed_message(journal: Journal) -> str:
         if run.state == "unconfirmed":
             return (
                 f"Tile {tile} was sent but no id came back, so it may be running, and it was not sent again. "
-                f"Look for {run_name(journal, tile)} in the provider's job list. If it is there, call "
-                f"job.attach({tile}, its_id). If not, job.plan_rest() plans what is missing. {run.comment}"
+                f"Look for {run_name(journal, tile)} in the provider's job list. If it is there, give its id to "
+                f"job.attach(tile, id). If not, job.plan_rest() plans what is missing. {run.comment}"
             )
     return ""
 
@@ -79,5 +81,7 @@ def summarise(journal: Journal, delay: str = "", sending: bool = False) -> Statu
             f"Too few samples: tile {tile} gave {fewest:,} of {journal.samples:,} before its cap on shots "
             f"or the device's time limit, leaving {rows:,} rows. {_GO_ON}"
         )
-    table = {"state": states, "samples": got, "id": [run.ticket for run in runs]}
-    return Status(state, message.strip(), rows, pd.DataFrame(table).rename_axis("tile"))
+    tiles = pd.DataFrame({"state": states, "samples": got, "id": [run.ticket for run in runs]}).rename_axis(
+        "tile"
+    )
+    return Status(state, message.strip(), str(journal.device.get("name")), rows, journal.samples, tiles)

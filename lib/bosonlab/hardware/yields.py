@@ -13,7 +13,7 @@ from bosonlab.optics.chip import Chip
 from bosonlab.optics.noise import Noise
 from bosonlab.optics.outcomes import colliding_pairs
 
-_REFIT = "Train for this device with bl.fit(data, device=device)."
+REFIT = "Train for this device with bl.fit(data, device=device)."
 
 
 def require_fit(model: Model, chip: Chip) -> None:
@@ -23,17 +23,17 @@ def require_fit(model: Model, chip: Chip) -> None:
         if tile.modes > chip.modes or not chip.min_photons <= tile.photons <= chip.photons:
             raise ValueError(
                 f"{name} has {tile.modes:,} modes and {tile.photons} photons, but the device takes up to "
-                f"{chip.modes} modes and {chip.min_photons} to {chip.photons} photons. {_REFIT}"
+                f"{chip.modes} modes and {chip.min_photons} to {chip.photons} photons. {REFIT}"
             )
         if tile.keeps == "all" and tile.noise.transmittance < 1:
             raise ValueError(
                 f"{name} was trained to use shots with lost photons, but a device returns only those in "
-                f"which every photon arrives, which would change its output. {_REFIT}"
+                f"which every photon arrives, which would change its output. {REFIT}"
             )
         if tile.keeps == "all" and chip.detectors == "click" and colliding_pairs(tile.isometry) > 1e-9:
             raise ValueError(
                 f"{name} uses shots in which photons share a mode. Click detectors cannot tell those from "
-                f"shots with a lost photon, and dropping them would change its output. {_REFIT}"
+                f"shots with a lost photon, and dropping them would change its output. {REFIT}"
             )
 
 
