@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numba
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -24,7 +24,7 @@ THREADS = max(1, int(os.environ.get("BOSONLAB_THREADS") or min(numba.config.NUMB
 kernel = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})
 
 _lock = threading.Lock()
-_blas_limits: list[Any] = []
+_earlier_limits: list[list[int]] = []
 
 
 @cache
@@ -34,23 +34,34 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 
 @cache
-def _blas() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  (loads the BLAS that kernels call)
+def _blas() -> list[Any]:
+    import scipy.linalg  # noqa: F401  (it brings a BLAS of its own)
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+def _set_blas_threads(counts: Sequence[int]) -> None:
+    """threadpoolctl lets only one Python thread set OpenBLAS's limit, but ours take turns under a lock."""
+    OpenBLASController.clear_controlling_thread(force=True)
+    for library, count in zip(_blas(), counts, strict=True):
+        library.set_num_threads(count)
+    OpenBLASController.clear_controlling_thread()
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Keep BLAS on one thread, so that it neither fights the pool nor changes its rounding."""
     with _lock:
-        _blas_limits.append(None if _blas_limits else _blas().limit(limits=1))
+        outermost = [] if _earlier_limits else [library.num_threads for library in _blas()]
+        _earlier_limits.append(outermost)
+        if outermost:
+            _set_blas_threads([1] * len(outermost))
     try:
         yield
     finally:
         with _lock:
-            if outermost := _blas_limits.pop():
-                outermost.restore_original_limits()
+            if outermost := _earlier_limits.pop():
+                _set_blas_threads(outermost)
 
 
 def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:

@@ -46,7 +46,7 @@ class TileParities:
             return 0
         if self.photons == 1 and self.patterns:
             return self.modes / 5
-        drawing = self.modes * (3 if self.patterns else 30)
+        drawing = 3 * self.modes if self.patterns else 5000 + 30 * self.modes  # a lift's words are heavy
         if self.post_selected:
             return drawing + pair_count(self.photons) * (self.modes / 2 + 4 * self.photons**2)
         vectors = min(2 ** (self.photons - 1), GURVITS_SAMPLES) if self.noise.overlap else 1

@@ -61,6 +61,11 @@ class Model:
         """The width of a row."""
         return self.encoding.width
 
+    @property
+    def row_cost(self) -> float:
+        """Roughly how many complex products it takes to sample one row."""
+        return sum(tile.row_cost for tile in self.tiles)
+
     def sample(self, count: int, *, rng: _checks.Seed = None) -> np.ndarray:
         """Return (count, bits) new rows, made from the shots that each tile keeps."""
         count = _checks.whole("count", count, 0, MAX_SAMPLED_CELLS // max(self.bits, 20))

@@ -20,7 +20,6 @@ from bosonlab.born.rbm import RBM
 from bosonlab.born.tile import Tile
 from bosonlab.born.twin import train_twin, without_interference
 from bosonlab.born.words import copied_share, distance_counts, distinct_rows, row_keys
-from bosonlab.optics.sampler import shot_cost
 from bosonlab.tables.dataset import as_dataset
 
 BASELINES = ("independent bits", "Chow–Liu", "RBM", TWIN, FLOOR)
@@ -72,7 +71,7 @@ def score(
         drawn, seconds = {}, {}
         for number, (name, method) in enumerate(methods.items()):
             report(0.6 + 0.07 * number, f"Sampling: {name}")
-            cost = sum(map(_row_cost, method.tiles)) if isinstance(method, Model) else 1
+            cost = method.row_cost if isinstance(method, Model) else 1
             seconds[name] = cost / _PRODUCTS_A_SECOND
             if (count := int(min(samples, _SAMPLING_WORK / cost))) < min(samples, 1000):
                 gaps[name] = parity_discrepancy(method, reference, random)
@@ -122,19 +121,6 @@ def score(
         verdict=write_verdict(
             model, gaps, table, novelty.loc["test"], seconds[MODEL], MODEL in drawn, left_out
         ),
-    )
-
-
-def _row_cost(tile: Tile) -> float:
-    """Return the work of sampling one kept shot; infinite if its acceptance is out of reach."""
-    noise = tile.kept_noise
-    cost = shot_cost(tile.modes, max(1, round(tile.photons * noise.transmittance * noise.overlap)))
-    if cost > _SAMPLING_WORK / 1000:
-        return cost
-    return (
-        cost * tile.noise.transmittance**tile.photons / max(tile.acceptance.value, 1e-300)
-        if tile.keeps != "all"
-        else cost
     )
 
 

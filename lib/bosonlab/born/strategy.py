@@ -13,7 +13,6 @@ from bosonlab.born.readouts import LIFTS, Readout
 from bosonlab.born.tile import Tile
 from bosonlab.born.words import SlicedRows
 from bosonlab.optics.chip import Chip
-from bosonlab.optics.isometries import complex_normal, nearest_isometry
 from bosonlab.optics.noise import Noise
 
 MAX_TARGET_ROWS = 100_000  # more would change MMD² by under 1e-5
@@ -90,7 +89,7 @@ class Given(Strategy):
             self.fitted, self.kernel = self.lifted.sliced, lifts.default_kernel(first.modes, first.photons)
         else:
             self.fitted, self.kernel = SlicedRows.of(rows), lifts.default_kernel(first.bits)
-        self.rate = lifts.RATE / 3 if start else lifts.RATE
+        self.rate = lifts.RATE / 3 if start and start.tiles[0].isometry.all() else lifts.RATE
         if start and start.made.get("patterns") == "from the data":
             self.patterns, self.rate = "from the data", lifts.RATE / 20  # such a model needs only polish
         tiles = start.tiles if start else [Tile(lifts.first_isometry(first, rows, self.lifted, rng), first)]
@@ -105,10 +104,7 @@ class Given(Strategy):
             self.fitted = self.lifted.at(step, lambda: Model(tiles()), self.rng)
 
     def loosen(self, V: np.ndarray) -> np.ndarray:
-        """A zero amplitude has zero gradient, and an embedded model is full of them."""
-        if V.all():
-            return V
-        return nearest_isometry(V + (V == 0) * complex_normal(V.shape, self.rng) * 0.1 / np.sqrt(len(V)))
+        return lifts.loosened(V, self.rng)
 
 
 def kept_shots(chip: Chip) -> str:

@@ -93,6 +93,17 @@ class Tile:
         error = math.sqrt((kept + 1) * (shots - kept + 1) / (shots + 2) ** 3)
         return Estimate(arrive * float(kept / shots), arrive * error, shots)
 
+    @property
+    def row_cost(self) -> float:
+        """Roughly how many complex products it takes to sample one kept shot."""
+        noise = self.kept_noise
+        cost = shot_cost(self.modes, max(1, round(self.photons * noise.transmittance * noise.overlap)))
+        if self.keeps == "all" or shot_cost(self.modes, self.photons) > _ACCEPTANCE_WORK / 100:
+            return cost
+        return cost / max(
+            self.acceptance.value / max(self.noise.transmittance**self.photons, 1e-300), MIN_ACCEPTANCE
+        )
+
     def sample_outcomes(self, count: int, *, rng: _checks.Seed = None) -> np.ndarray:
         """Return `count` kept shots, as (count, photons) sorted modes."""
         random, count = _checks.generator(rng), _checks.whole("count", count)
