@@ -132,6 +132,14 @@ def test_a_job_file_cannot_send_the_token_to_a_new_address(cloud, device):
         other.close()
 
 
+def test_only_this_machine_is_spoken_to_in_the_clear():
+    assert (
+        hardware.addresses.checked("https://cloud.invalid/") == "https://cloud.invalid"
+    )  # text only: no request
+    with pytest.raises(ValueError, match="https://"):
+        hardware.addresses.checked("http://cloud.invalid")
+
+
 @pytest.mark.parametrize("url", ["ftp://127.0.0.1", "http://me:pw@127.0.0.1", "127.0.0.1", "", 5])
 def test_an_address_that_could_leak_is_refused(url):
     with pytest.raises(ValueError, match="https://"):

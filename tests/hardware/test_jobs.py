@@ -210,6 +210,9 @@ def test_pauses_grow_to_a_limit_and_end_at_the_deadline(monkeypatch):
     assert list(hardware.device.attempts(200))[-1] == 0
     assert pauses[:-1] == sorted(pauses[:-1])
     assert (max(pauses), sum(pauses)) == (30, pytest.approx(200))
+    pauses.clear()
+    list(hardware.device.attempts(1, progress=lambda: len(pauses) // 3))
+    assert max(pauses) == pytest.approx(min(pauses[:-1]) * 1.5**2)
 
 
 def test_the_deadline_holds_while_the_provider_hangs(cloud, device):

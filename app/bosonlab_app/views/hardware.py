@@ -10,6 +10,7 @@ import param
 
 import bosonlab as bl
 from bosonlab import hardware
+from bosonlab.optics.outcomes import outcome_count
 from bosonlab_app import runs
 from bosonlab_app.jobs import Progress
 from bosonlab_app.parts import FILL, Card, Facts, Figure, Table, Text, column, row
@@ -21,7 +22,8 @@ from bosonlab_app.views.hardware_job import JobPanel, in_page_words, on_network
 _CHIP = ("modes", "detectors", "transmittance", "indistinguishability")
 _EXPORTS = {"Perceval": "perceval", "Blackbird": "blackbird", "Unitaries": "unitary", "Mesh settings": "mesh"}
 _COLUMNS = {"seconds": "time (s)", "cost": "credits", "max_cost": "credits at most"}
-_TILES, _DRAWN_MODES, _EXPORTED_ENTRIES, _COUNTS_BYTES = 500, 512, 600_000, 2_000_000
+_TILES, _DRAWN_MODES, _OUTCOMES = 500, 512, 300_000
+_EXPORTED_ENTRIES, _COUNTS_BYTES = 600_000, 2_000_000
 
 
 class Hardware(View):
@@ -96,7 +98,7 @@ class Hardware(View):
         self.exports.visible = False
 
         self._consent.param.watch(lambda _: self.arm(), "value")
-        self.param.watch(lambda _: self.run(self._draw), "tile")
+        self.param.watch(lambda _: self.run(self._draw if self._plan else self.refresh), "tile")
         for name in self.refreshes_on:  # at once, so that no click can submit a plan that is out of date
             (self if name in self.param else self.state).param.watch(lambda _: self.offer(None), name)
         self.offer(None)
@@ -182,7 +184,7 @@ class Hardware(View):
         if plan is None or self.jobs.is_running or (plan.device.spends and not self._consent.value):
             await self.refresh()
             raise ValueError("Nothing was sent, because the plan had just changed. Check it and press again.")
-        await self.work(lambda _: runs.require_sampling(plan.model.with_noise(None), plan.samples))
+        await self.work(lambda _: _require_small(plan.model, plan.samples))
         if plan.device.spends:
             self._consent.value = False
             line = "# result = plan.submit().result()  # this line spends credits"
@@ -273,8 +275,10 @@ class Hardware(View):
     async def _import(self, filename: str, content: bytes) -> None:
         if len(content) > _COUNTS_BYTES:
             raise ValueError(f"The limit for a file of counts is {_COUNTS_BYTES / 1e6:g} MB.")
+        if self._model is None:
+            raise ValueError("Counts are read with a model. Load the one that was measured, in Train.")
         model, options = self._model, {"max_samples": self.samples, "rng": self.seed}
-        await self.work(lambda _: runs.require_sampling(model.with_noise(None), self.samples))
+        await self.work(lambda _: _require_small(model, self.samples))
         line = f"result = {call('bl.hardware.import_counts', 'model', repr(filename), **options)}"
         await self.jobs.compare(
             lambda: hardware.import_counts(model, io.BytesIO(content), **options), filename
@@ -291,6 +295,14 @@ class Hardware(View):
     def _explain(self, error: Exception) -> None:
         known = isinstance(error, ValueError | hardware.HardwareError)
         super()._explain(ValueError(in_page_words(str(error))) if known else error)
+
+
+def _require_small(model: Any, samples: int) -> None:
+    runs.require_sampling(model.with_noise(None), samples)
+    if sum(min(samples, outcome_count(tile.modes, tile.photons)) for tile in model.tiles) > _OUTCOMES:
+        raise ValueError(
+            f"The counts could pass the limit of {_OUTCOMES:,} different outcomes. Ask for fewer rows."
+        )
 
 
 def _same_circuits(first: Any, second: Any) -> bool:

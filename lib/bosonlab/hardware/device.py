@@ -102,11 +102,13 @@ class Device(ABC):
         )
 
 
-def attempts(seconds: float) -> Iterator[float]:
-    """Yield the seconds left: at once, then after ever longer pauses, until none are left."""
-    deadline, pause = time.monotonic() + seconds, FIRST_PAUSE
+def attempts(seconds: float, progress: Callable[[], object] = lambda: None) -> Iterator[float]:
+    """Yield the seconds left until none are, after pauses that grow while `progress()` stays the same."""
+    deadline, pause, seen = time.monotonic() + seconds, FIRST_PAUSE, progress()
     yield seconds
     while (left := deadline - time.monotonic()) > 0:
+        if seen != (seen := progress()):
+            pause = FIRST_PAUSE
         time.sleep(min(pause, left))
         pause = min(1.5 * pause, LONGEST_PAUSE)
         yield max(deadline - time.monotonic(), 0)

@@ -77,7 +77,8 @@ class Job:
 
         After `timeout` seconds it raises TimeoutError. The job goes on, and can be waited for again.
         """
-        for left in attempts(_checks.number("timeout", timeout, 0, 1e9)):
+        runs, timeout = self._journal.runs, _checks.number("timeout", timeout, 0, 1e9)
+        for left in attempts(timeout, lambda: [run.state for run in runs]):
             status = self._advance(max(left, 1.0) if self._journal.durable else None)
             if not self._journal.durable:  # a simulation has no reason to pause between rounds
                 status = self.status()
@@ -92,7 +93,6 @@ class Job:
             raise HardwareError(status.message)
         if status.rows < self._journal.samples:
             warnings.warn(status.message, stacklevel=2)
-        runs = self._journal.runs
         shots = [run.shots for run in runs if run.ticket is not None and run.shots is not None]
         spent = sum(shots) if len(shots) == sum(run.ticket is not None for run in runs) else None
         return Result(self.model, [run.counts for run in runs], status.rows, self._journal.seed, spent)

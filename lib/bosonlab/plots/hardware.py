@@ -24,7 +24,12 @@ def mesh(tile: Tile) -> Any:
     for column in range(settings.depth):
         fields.append(settings.propagate(fields[-1], column))
     glow = np.linalg.norm(fields, axis=2)  # (columns + 1, modes): the root of the mean photon number
-    axes = {"xlabel": "column of beam splitters", "ylabel": "mode", "invert_yaxis": True, "show_grid": False}
+    axes: dict[str, Any] = {
+        "xlabel": "column of beam splitters",
+        "ylabel": "mode",
+        "invert_yaxis": True,
+        "show_grid": False,
+    }
     if tile.modes > _DRAWN_MODES:
         image = hv.Image((np.arange(len(glow)), np.arange(tile.modes), glow.T))
         return finish(styled(image, cmap=SHADES), 360, **axes)
@@ -56,7 +61,10 @@ def costs(plans: Sequence[Plan]) -> Any:
     dots = styled(hv.Scatter(points, "photons", "credits"), color=COLOURS["device"], size=8)
     free = hv.Curve(([min(photons), max(photons)], [200, 200]), "photons", "credits", label="a free month")
     figure = line * dots * styled(free, color=INK, line_dash="dashed", line_width=1)
-    axes = {"xlabel": "photons in the tile", "ylabel": f"credits for {plans[0].samples:,} samples"}
+    axes: dict[str, Any] = {
+        "xlabel": "photons in the tile",
+        "ylabel": f"credits for {plans[0].samples:,} samples",
+    }
     return finish(
         figure, logy=True, ylim=(5e-4, 1e8), xticks=photons, padding=0.04, legend_position="top_left", **axes
     )
@@ -75,7 +83,12 @@ def device_outcomes(result: Result, tile: int = 0, most: int = 16) -> Any:
     figure *= styled(errors, color=COLOURS["device"], line_width=1.5)
     figure *= styled(hv.Scatter((places, seen.clip(floor)), label="device"), color=COLOURS["device"], size=8)
     ticks = list(zip(places.tolist(), table["outcome"], strict=True))
-    axes = {"xlabel": "modes that fired", "ylabel": "share of kept shots", "xticks": ticks, "xrotation": 60}
+    axes: dict[str, Any] = {
+        "xlabel": "modes that fired",
+        "ylabel": "share of kept shots",
+        "xticks": ticks,
+        "xrotation": 60,
+    }
     top = 3 * max(seen.max(), table["ideal"].max())
     return finish(
         figure, logy=True, ylim=(0.9 * floor, top), padding=0.02, legend_position="top_right", **axes
@@ -86,5 +99,5 @@ def device_bits(result: Result) -> Any:
     """Draw how often each bit is 1 on the device, against the ideal simulation. Agreement is the diagonal."""
     diagonal = styled(hv.Curve(([0, 1], [0, 1])), color=INK, line_dash="dashed", line_width=1)
     dots = hv.Scatter((result.ideal.mean(axis=0), result.bits.mean(axis=0)))
-    axes = {"xlabel": "share of ones, ideal simulation", "ylabel": "share of ones, device"}
+    axes: dict[str, Any] = {"xlabel": "share of ones, ideal simulation", "ylabel": "share of ones, device"}
     return finish(diagonal * styled(dots, color=COLOURS["device"], size=7), padding=0.03, **axes)
