@@ -229,3 +229,12 @@ def test_the_search_finds_a_distribution_that_the_level_can_express():
 def test_bad_input_is_explained(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_embedded_and_universal_models_have_exact_probabilities_at_eight_bits():
+    tower, target = bl.bleed_tower(8), np.random.default_rng(0).dirichlet(np.ones(256))
+    assert np.abs(tower.universal(target).probabilities() - target).max() < 1e-12
+    model = first = random_model(tower[0])
+    for _ in tower[1:]:
+        model = tower.embed(model)
+    assert np.abs(model.probabilities() - first.probabilities()).max() < 1e-12

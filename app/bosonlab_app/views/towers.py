@@ -73,7 +73,8 @@ class Towers(View):
         self._file: tuple[str, bytes] | None = None  # an upload too long for the box
         self._shown: dict[str, Any] = {}
         self._picked = any(name.startswith("towers.") for name in self.state.query)
-        self._built, self._model = lru_cache(2)(_described), None
+        self._built = lru_cache(2)(_described)
+        self._model: Any = None
         self._lines: dict[str, list[str]] = {}
         self.shape = Figure("The tower", "In the green region, photons seldom collide.")
         self.levels = Table("Levels", "A level is onto if every row can come out of it.")

@@ -73,7 +73,7 @@ def first_isometry(
         outcomes = lifted.outcomes if lifted else readout.lift(rows[:_REDRAWN_ROWS])
         np.add.at(chances, (outcomes, np.arange(photons)), 1 / len(outcomes))
     else:
-        dark = np.flatnonzero(~np.any(readout.patterns, axis=1))[: photons - 1]  # type: ignore[arg-type]
+        dark = np.flatnonzero(~np.any(readout.patterns, axis=1))[: photons - 1]
         chances *= 20
         chances[dark, np.arange(len(dark))] += 3
     phases = np.exp(2j * np.pi * rng.random(chances.shape))

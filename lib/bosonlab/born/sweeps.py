@@ -97,7 +97,7 @@ def train_runs(
     seeds = [_checks.whole("seeds", seed) for seed in seeds]
     methods = _methods(levels, [lifts] if isinstance(lifts, str) else lifts, data.encoding.width)
     _checks.whole("The number of runs", len(methods) * len(seeds), 1, MAX_RUNS)
-    plan = [Run(*method, seed) for method in methods for seed in seeds]
+    plan = [Run(number, level, name, seed) for number, level, name in methods for seed in seeds]
     steps = steps if steps is None else _checks.whole("steps", steps, 1, MAX_STEPS)
     shared = train, test, {"steps": steps, "kernel": kernel, "loss": _checks.choice("loss", loss, LOSSES)}
     futures = [] if executor is None else [executor.submit(_train, run, *shared) for run in plan]

@@ -45,7 +45,7 @@ def tower_shape(tower: Tower, chosen: int | None = None) -> hv.Overlay:
         (grid, edge.clip(low, high), np.full(100, high)), vdims=["y", "top"], label="dilute region"
     )
     layers = [
-        styled(region, color=GREEN, alpha=0.15, line_alpha=0),
+        styled(region, color=GREEN, alpha=0.15, line_width=0),
         styled(hv.Curve((photons, heights)), color=BLUE, line_width=1.5),
         styled(hv.Scatter((photons, heights), label="levels"), color=BLUE, size=9 if len(tower) < 30 else 3),
     ]
@@ -58,7 +58,7 @@ def tower_shape(tower: Tower, chosen: int | None = None) -> hv.Overlay:
         layers.append(styled(hv.Labels(names), text_color=INK, text_font_size="10pt"))
     if chosen is not None:
         ring = hv.Scatter([(photons[chosen], heights[chosen])], label="chosen")
-        layers.append(styled(ring, size=17, fill_color=None, line_color=RED, line_width=2))
+        layers.append(styled(ring, size=17, color=RED, alpha=0.6))
     powers = range(max(math.ceil(low), 0), int(high) + 1, math.ceil((high - low) / 7))
     return finish(
         hv.Overlay(layers),

@@ -91,7 +91,7 @@ def _output(level: Readout) -> Output | None:
 
 
 def _through_parities(level: Readout) -> Output:
-    words = all_rows(level.bits) @ np.transpose(level.patterns) & 1
+    words = all_rows(level.bits) @ np.asarray(level.patterns).T & 1
     transform = linalg.hadamard(len(words)) / len(words)
     return lambda V: (
         transform @ estimate_parities(V, words, None, Noise()).value,

@@ -199,7 +199,7 @@ class Tower(Sequence[Readout]):
 
 
 def as_distribution(probabilities: ArrayLike, bits: int) -> np.ndarray:
-    target = _checks.matrix("probabilities", [probabilities])[0]
+    target = _checks.matrix("probabilities", np.asarray(probabilities)[None])[0]
     if len(target) != 2**bits or np.iscomplexobj(target) or target.min() < 0 or abs(target.sum() - 1) > 1e-6:
         raise ValueError(
             f"probabilities must be 2^{bits} numbers ≥ 0 that sum to 1, but are {len(target):,} "
