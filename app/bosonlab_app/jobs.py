@@ -11,7 +11,7 @@ from typing import Any
 from bosonlab_app import limits
 
 Progress = Callable[..., None]
-TURN = 0.2  # seconds
+TURN, PULSE = 0.2, 0.02  # seconds
 
 
 class Stopped(BaseException):
@@ -25,9 +25,20 @@ class Pool:
         self._places = places
         self._queue: deque[Job] = deque()
         self._changed = threading.Condition()
+        self._pulse: float | None = None
 
     def __len__(self) -> int:
         return len(self._queue)
+
+    def pulse(self) -> None:
+        """Say that the event loop is free. Once called, it must be called every `PULSE` seconds."""
+        self._pulse = time.monotonic()
+
+    def give_way(self) -> None:
+        """Pause, for a turn at most, while the event loop is busy: both need Python's one lock."""
+        until = time.monotonic() + TURN
+        while self._pulse and self._pulse + 1.5 * PULSE < time.monotonic() < until:
+            time.sleep(PULSE / 2)
 
     def join(self, job: "Job") -> None:
         """Put `job` at the back of the queue, or refuse it."""
@@ -84,6 +95,8 @@ class Job:
 
     def _progress(self, fraction: float | None = None, label: str | None = None) -> None:
         self.fraction, self.label = self.fraction if fraction is None else fraction, label or self.label
+        if len(self._pool) > 1:
+            self._pool.give_way()
         if self._turn_ends is None or time.monotonic() > self._turn_ends:
             self._pool.take_turn(self, again=self._turn_ends is not None)
             self._turn_ends = time.monotonic() + TURN

@@ -9,6 +9,7 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.util import edit_readonly
 
 from bosonlab.plots.style import BLUE, SKY, setup
 from bosonlab.tables import as_dataset
@@ -21,6 +22,7 @@ from bosonlab_app.views.home import home
 
 # Heavy imports all happen on one thread: off the event loop, and never racing each other.
 LOADER = ThreadPoolExecutor(1, thread_name_prefix="bosonlab-loader")
+_OPENING = '<div class="empty">Opening…</div>'
 _KEYS = ["home", *VIEWS]
 _COMMON = {
     "shape": {"borderRadius": 8},
@@ -54,7 +56,6 @@ class Dashboard:
         self.views: dict[str, View] = {}
         self._building = asyncio.Lock()
         self._slots = {key: column(visible=False) for key in _KEYS}
-        self._slots["home"].append(home(self.show, lambda: pn.state.execute(self._demonstrate)))
         items = [{"label": "Start", "icon": "home"}]
         items += [{"label": title, "icon": icon} for _, title, icon, _ in VIEWS.values()]
         self._menu = pmui.TabMenu(
@@ -71,6 +72,9 @@ class Dashboard:
             busy_indicator=None,
             **options,
         )
+        # A Page follows the whole server's busy flag, so each visitor's click would update every other page.
+        with edit_readonly(self.page):
+            self.page.busy = False
         asked = state.query.get("view", "home")
         state.view = asked if asked in VIEWS else "home"
         self._reveal()
@@ -99,7 +103,8 @@ class Dashboard:
     def _reveal(self) -> None:
         key = self.state.view
         if not self._slots[key].objects:
-            self._slots[key].append(prose('<div class="empty">Opening…</div>'))
+            start = partial(pn.state.execute, self._demonstrate)
+            self._slots[key].append(home(self.show, start) if key == "home" else prose(_OPENING))
         for name, slot in self._slots.items():
             slot.visible = name == key
         self._menu.active = _KEYS.index(key)

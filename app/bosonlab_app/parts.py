@@ -53,7 +53,9 @@ def folded(title: str, *parts: Any) -> Any:
     toggle = pmui.Button(label=title, icon="chevron_right", variant="text", margin=0)
 
     def flip(_event: Any) -> None:
-        content.param.update(objects=content.objects or list(parts), visible=not content.visible)
+        content.visible = not content.visible
+        if not content.objects:
+            content.objects = list(parts)
         toggle.icon = "expand_more" if content.visible else "chevron_right"
 
     toggle.on_click(flip)

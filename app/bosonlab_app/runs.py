@@ -15,9 +15,7 @@ _FRAME, _CHECKPOINT = 0.25, 3.0  # seconds
 
 def require_sampling(model: Any, count: int) -> None:
     """Refuse more samples than one visitor may ask for."""
-    from bosonlab.born.scores import _row_cost
-
-    most = int(min(limits.SAMPLING_WORK / sum(map(_row_cost, model.tiles)), limits.SAMPLE_CELLS / model.bits))
+    most = int(min(limits.SAMPLING_WORK / model.row_cost, limits.SAMPLE_CELLS / model.bits))
     if count > most:
         photons = max(tile.photons for tile in model.tiles)
         raise ValueError(

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import ipaddress
+import logging
 import os
 import re
 import secrets
@@ -16,10 +17,11 @@ from typing import Any
 import panel as pn
 from tornado.ioloop import PeriodicCallback
 from tornado.web import OutputTransform
+from tornado.websocket import WebSocketClosedError
 
 from bosonlab import _checks
 from bosonlab.tables.dataset import TableWarning
-from bosonlab_app import folders, limits
+from bosonlab_app import folders, jobs, limits
 from bosonlab_app.page import LOADER, Dashboard
 from bosonlab_app.state import State
 
@@ -53,6 +55,7 @@ def serve(
         raise ValueError(f"address must be an IP address such as 127.0.0.1, but got {address!r}.") from error
     os.environ["MPLBACKEND"] = "agg"  # pictures are drawn off the main thread
     warnings.simplefilter("ignore", TableWarning)  # the page shows them, and the log needs no visitor's text
+    logging.getLogger("asyncio").addFilter(_is_news)
     sys.setswitchinterval(0.001)  # the event loop waits less for a job's Python code
     pn.extension(notifications=True, disconnect_notification=_LOST)
     server = _listen(
@@ -79,6 +82,9 @@ def serve(
     server.start()
     server.io_loop.add_callback(folders.expire)
     server.io_loop.add_callback(PeriodicCallback(folders.expire, 3_600_000).start)
+    server.io_loop.add_callback(PeriodicCallback(jobs.POOL.pulse, 1000 * jobs.PULSE).start)
+    gc.freeze()  # the libraries' objects live for ever, and walking them stalls every visitor
+    gc.set_threshold(20_000, 10, 10)
     if show:
         server.io_loop.run_in_executor(None, webbrowser.open, url)
     server.io_loop.start()
@@ -136,6 +142,11 @@ def _visit(upload_megabytes: float, shared: bool) -> Any:
     pn.state.on_session_destroyed(leave)
     pn.state.onload(_warm_up)
     return dashboard.page
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A tab that closes while it is being written to is no error."""
+    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
 
 
 def _warm_up() -> None:

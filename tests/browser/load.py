@@ -34,7 +34,8 @@ class Visitor:
         page = await AsyncHTTPClient().fetch(f"{self.url}?{query}", request_timeout=PATIENCE / 1000)
         token = re.search(r'"token": ?"([^"]+)"', page.body.decode())[1]
         self._socket = await websocket_connect(f"ws{self.url[4:]}ws", subprotocols=["bokeh", token])
-        self._reader = asyncio.create_task(self._read())
+        greeted, self._reader = self.wait_for("ACK"), asyncio.create_task(self._read())
+        await greeted
         await self._ask("PULL-DOC-REQ", {}, '"roots"')
         await self._ask("PATCH-DOC", _event("document_ready"), ready)
 
@@ -135,7 +136,8 @@ async def _lesson(server, visitors, training, seconds):
         while time.monotonic() < end:
             await asyncio.sleep(pauses.uniform(1, 5))
             if number >= training and pauses.random() < 0.3:
-                redraws.append(await visitor.choose("Table", next(tables), "read back from|bin&#x27;s|tbody"))
+                table = next(tables)
+                redraws.append(await visitor.choose("Table", table, f"dd&gt;{table[:6]}"))
             else:
                 clicks.append(await visitor.click("More options", '"attr": ?"icon"'))
             sizes.append(megabytes())
