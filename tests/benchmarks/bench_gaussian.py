@@ -1,5 +1,10 @@
 """Gaussian expectations: moments, estimators, tables and the GBS sampler."""
 
+import sys
+import tempfile
+import time
+from pathlib import Path
+
 import numpy as np
 import piquasso as pq
 import thewalrus
@@ -10,6 +15,9 @@ import bosonlab as bl
 from bosonlab.gaussian import ComplexProblem, GBSProgram, paper_example, sizes_by_order, sizes_by_scale
 from bosonlab.gaussian.moments import Recurrence
 from bosonlab.gaussian.normal import Normal
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from browser.driving import Tab, chromium, serving
 
 CAP = 16
 
@@ -127,7 +135,34 @@ def sampler():
         clock(work, lambda m=matrix, n=shots: bl.sample_gbs(m, n, max_photons=CAP, rng=0))
 
 
+PLOTTED = """() => [...Bokeh.documents[0]._all_models.values()]
+    .filter(model => model.data?.samples?.length && model.data.x).map(model => [...model.data.x, ...model.data.samples])
+    .join()"""
+
+
+def dashboard():
+    """From a key press on a slider to the frame after the browser's chart has new data."""
+    heading("Sample sizes view")
+    with tempfile.TemporaryDirectory() as folder, serving(folder) as server, chromium() as browser:
+        tab = Tab(browser, server.url).open("sample_sizes")
+        for number, name in enumerate(["K", "ε", "δ", "the scale"]):
+            slider, times = tab.view.get_by_role("slider").nth(number), []
+            for _ in range(5):
+                tab.page.wait_for_timeout(500)
+                while "runs =" not in tab.code():
+                    tab.page.wait_for_timeout(200)
+                slider.focus()
+                before, start = tab.page.evaluate(PLOTTED), time.perf_counter()
+                tab.page.keyboard.press("ArrowRight")
+                tab.page.wait_for_function(f"before => ({PLOTTED})() !== before", arg=before)
+                tab.page.evaluate("() => new Promise(requestAnimationFrame)")
+                times.append(time.perf_counter() - start)
+            middle = np.median(times)
+            row(f"the slider for {name} to a redrawn plot", duration(middle), "", "300 ms", middle <= 0.3)
+
+
 def run(data):
     moments()
     estimators()
     sampler()
+    dashboard()

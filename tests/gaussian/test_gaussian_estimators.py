@@ -192,6 +192,14 @@ def test_measured_counts_need_no_hafnians(squared, monkeypatch):
     assert "only measured" in problem.estimate("mc", 100).note
 
 
+def test_lost_photons_are_noticed():
+    problem = bl.GaussianProblem("x1^2*x2^2", PAIR)
+    counts = bl.sample_gbs(problem.program(), 2000, max_photons=120, rng=0).counts
+    assert not problem.estimate("gbs-p", counts=counts, scale="auto").note
+    lossy = np.random.default_rng(0).binomial(counts, 0.99)
+    assert "odd number" in problem.estimate("gbs-p", counts=lossy, scale="auto").note
+
+
 def exponential(index):
     return Fraction(1, math.prod(map(math.factorial, index)))
 

@@ -94,10 +94,19 @@ def estimate_from(
         listed = min(pilot.degree, seen.cap)
         error = math.hypot(error, pilot.tail(listed))
         notes.append(f"The error bar takes the terms above degree {listed} to go on shrinking geometrically.")
-    empty, expected = seen[np.zeros((1, program.modes), int)][0], seen.shots * math.exp(program.log_vacuum)
-    if abs(empty - expected) > 5 * math.sqrt(expected * (1 - expected / seen.shots)) + 5:
+    if symptom := _symptom(program, seen):
         notes.append(
-            f"Do not trust this: {empty:,.0f} shots are empty where an ideal sampler gives about "
-            f"{expected:,.0f}. Photons were lost, shots were dropped, or the scale is wrong."
+            f"Do not trust this: {symptom}. Photons were lost, shots were dropped, or the scale is wrong."
         )
     return NotedEstimate(float(value), float(error), seen.shots, " ".join(notes))
+
+
+def _symptom(program: GBSProgram, seen: Tally) -> str:
+    """Say how the patterns differ from an ideal sampler's, where that is plain without hafnians."""
+    totals = seen.patterns.sum(axis=1)
+    if not program.loops.any() and (odd := seen.repeats[totals % 2 == 1].sum()):
+        return f"{odd:,} shots hold an odd number of photons, though all are made in pairs"
+    empty, expected = seen.repeats[totals == 0].sum(), seen.shots * math.exp(program.log_vacuum)
+    if abs(empty - expected) > 5 * math.sqrt(expected * (1 - expected / seen.shots)) + 5:
+        return f"{empty:,} shots are empty where an ideal sampler gives about {expected:,.0f}"
+    return ""

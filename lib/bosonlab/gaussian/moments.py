@@ -16,7 +16,7 @@ from bosonlab.gaussian.normal import MAX_VARIABLES, Normal
 from bosonlab.gaussian.wide import ROUNDING, Wide
 
 CAPACITIES = (2**12, 2**18, 2**21, 2**24)  # steps of the recurrence; the last is the limit
-MAX_EXACT_WORK = 2e11  # steps × bits of a moment × bits of an entry
+MAX_EXACT_WORK = 2e12  # steps × bits of a moment × bits of an entry
 ZERO, ONE = 0, 1  # the nodes of an odd central moment, and of M(0)
 HALVES = 0.5 ** np.arange(801)
 SALTS = np.random.default_rng(0).integers(-(2**63), 2**63, (MAX_VARIABLES, 2))

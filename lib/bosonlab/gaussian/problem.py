@@ -206,13 +206,13 @@ class GaussianProblem:
                 if reason := estimator.refusal(task) or (
                     "" if estimator.guaranteed else "it has no guarantee"
                 ):
-                    left_out[name] = f"{reason[0].upper()}{reason[1:]}."
+                    left_out[name] = reason
                 else:
                     sizes[name] = self.sample_size(name, epsilon, delta, scale=scale, degree=degree)
             except OutOfReach as error:
-                left_out[name] = str(error)
+                left_out[name] = str(error).removesuffix(".")
         if all(size.kind == "lower bound" for size in sizes.values()):
-            raise OutOfReach(f"No method has a guaranteed size here. {left_out.get('mc', '')}")
+            raise OutOfReach(f"No method has a guaranteed size here. {left_out.get('mc', 'Estimate it')}.")
         return Recommendation(sizes, left_out)
 
     def _task(self, degree: int | None) -> Task:

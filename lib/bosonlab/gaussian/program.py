@@ -38,6 +38,7 @@ class GBSProgram:
                 'or let a GaussianProblem choose with scale="auto".'
             )
         values, vectors = values[::-1], vectors[:, ::-1]
+        vectors = vectors * np.sign(vectors[abs(vectors).argmax(axis=0), np.arange(len(values))])
         return cls(
             matrix, loops, scale, np.arctanh(values), vectors, vectors @ (loops @ vectors / (1 - values))
         )

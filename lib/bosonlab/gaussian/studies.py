@@ -12,7 +12,7 @@ from bosonlab.gaussian.paper import paper_example
 from bosonlab.gaussian.problem import GaussianProblem
 from bosonlab.gaussian.results import SampleSize
 from bosonlab.gaussian.scales import Scale
-from bosonlab.gaussian.wide import LOG10
+from bosonlab.gaussian.wide import LOG10, scientific
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +24,8 @@ CORRELATIONS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 
 
 @lru_cache(maxsize=64)
-def _paper_problem(number: int, order: int) -> GaussianProblem:
+def paper_problem(number: int, order: int) -> GaussianProblem:
+    """Return an example's problem, kept along with its moments so that sliders answer at once."""
     return paper_example(number, order).problem()
 
 
@@ -58,12 +59,20 @@ def sizes_by_order(
                     )
                 )
         if order <= EXACT_REACH[name]:
-            problem = _paper_problem(number, order)
+            problem = paper_problem(number, order)
             fits = not isinstance(scale, int | float) or scale < problem.largest_scale
             for method in [problem.gbs_method] * fits + ["radial", "mc"]:
                 size = problem.sample_size(method, epsilon, delta, scale=scale)
                 rows.append((order, method, size.kind, size))
     return pd.DataFrame(rows, columns=[name, "method", "kind", "samples"]).astype({"samples": float})
+
+
+def paper_verdict(number: int, order: int) -> str:
+    """Say what the paper's bounds alone prove about an example."""
+    bounds = paper_example(number, order).bounds().log10
+    gap = bounds["L"] - bounds["U"]
+    proven = f"GBS needs at least {scientific(gap * LOG10)} times fewer samples than plain Monte Carlo"
+    return f"Exact sizes are out of reach here. By the paper's bounds, {proven if gap > 0 else 'the race is open'}."
 
 
 def sizes_by_scale(problem: GaussianProblem, *, epsilon: float = 0.1, delta: float = 0.05) -> "pd.DataFrame":

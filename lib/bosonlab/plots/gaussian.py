@@ -6,20 +6,24 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 import pandas as pd
+from matplotlib.colors import LinearSegmentedColormap, to_hex
 
 from bosonlab.estimate import Estimate
 from bosonlab.gaussian.program import GBSProgram
 from bosonlab.gaussian.results import Convergence
-from bosonlab.plots.style import BLUE, COLOURS, GREY, INK, SIGNED, finish, styled
+from bosonlab.plots.style import BLUE, COLOURS, INK, RED, finish, styled
 
 __all__ = ["advantage", "estimates", "gbs_program", "photon_patterns", "race", "sample_sizes"]
 
 AXES = {"K": "order K (the degree is 2K)", "N": "number of variables N", "scale": "scale t"}
-DECADES = 13  # of sample sizes shown above the smallest
+CELLS = [
+    to_hex(colour) for colour in LinearSegmentedColormap.from_list("", [RED, "white", BLUE], 41)(range(41))
+]
+DECADES = {"K": 13, "N": 13, "scale": 22}  # of sample sizes shown above the smallest
 
 
 def sample_sizes(sizes: pd.DataFrame, at: float | None = None) -> hv.Overlay:
-    """Draw `sizes_by_order` or `sizes_by_scale`. Bounds are dashed, and a ring marks where GBS passes `mc`."""
+    """Draw `sizes_by_order` or `sizes_by_scale`. Bounds are dashed, and a diamond marks where GBS passes `mc`."""
     along, parts = sizes.columns[0], []
     x, y = hv.Dimension("x", label=AXES[along]), hv.Dimension("samples", label="samples needed")
     sizes = sizes[np.isfinite(sizes["samples"])]
@@ -27,15 +31,15 @@ def sample_sizes(sizes: pd.DataFrame, at: float | None = None) -> hv.Overlay:
         curve = hv.Curve((rows[along], rows["samples"]), x, y, label=f"{method}, {kind}")
         dash = "solid" if kind == "exact" else "dashed"
         parts.append(styled(curve, color=COLOURS[method], line_width=2.5, line_dash=dash))
-    rings = hv.Scatter(_crossings(sizes), x, y, label="crossover")
-    parts.append(styled(rings, size=12, line_color=INK, fill_color=None, line_width=2))
+    marks = hv.Scatter(_crossings(sizes), x, y, label="crossover")
+    parts.append(styled(marks, size=12, color=INK, marker="diamond"))
     low = sizes["samples"].min() / 2
-    high = min(sizes["samples"].max() * 3, low * 10**DECADES)
+    high = min(sizes["samples"].max() * 3, low * 10.0 ** DECADES[along])
     if at is not None:
         parts.append(
             styled(hv.Curve([(at, low), (at, high)], x, y), color=INK, line_width=1, line_dash="dotted")
         )
-    options = {"logx": along == "scale", "logy": True, "ylim": (low, high), "legend_position": "right"}
+    options = {"logy": True, "ylim": (low, high), "legend_position": "right"}
     return finish(hv.Overlay(parts), height=320, **options)
 
 
@@ -59,13 +63,12 @@ def race(runs: Sequence[Convergence], truth: float, epsilon: float = 0.1) -> hv.
     x, y, target = hv.Dimension("samples"), hv.Dimension("ratio", label=label), float(bool(truth))
     ends = [min(run.shots[0] for run in runs), max(run.shots[-1] for run in runs)]
     parts, reach = [], max(5 * epsilon, 1.05)
-    for run in runs:
-        low, middle, high = np.quantile(run.values / (truth or 1), [0.1, 0.5, 0.9], axis=0)
-        band, colour = hv.Area((run.shots, low, high), x, [y, "high"]), COLOURS[run.method]
-        parts.append(styled(band, color=colour, alpha=0.18, line_width=0))
-        parts.append(
-            styled(hv.Curve((run.shots, middle), x, y, label=run.method), color=colour, line_width=2)
-        )
+    for method, shots in {run.method: run.shots for run in runs}.items():
+        values = np.vstack([run.values for run in runs if run.method == method]) / (truth or 1)
+        low, middle, high = np.quantile(values, [0.1, 0.5, 0.9], axis=0)
+        band, colour = hv.Area((shots, low, high), x, [y, "high"]), COLOURS[method]
+        parts.append(styled(band, fill_color=colour, fill_alpha=0.16, line_width=0))
+        parts.append(styled(hv.Curve((shots, middle), x, y, label=method), color=colour, line_width=2))
     for edge, name in (target + epsilon, "±ε"), (target - epsilon, ""):
         line = hv.Curve((ends, [edge, edge]), x, y, label=name)
         parts.append(styled(line, color=INK, line_width=1, line_dash="dashed"))
@@ -80,7 +83,10 @@ def advantage(gains: pd.DataFrame, rival: str = "mc") -> hv.Overlay:
     degrees, columns = np.unique(gains["degree"], return_inverse=True)
     correlations, rows = np.unique(gains["correlation"], return_inverse=True)
     shade = np.log10(gains[rival].to_numpy())
-    texts = [f"{gain:.2g}".replace("e+0", "e").replace("e+", "e") for gain in gains[rival]]
+    texts = [
+        f"{gain:.2g}" if gain < 99 else f"{gain:.0e}".replace("+0", "").replace("+", "")
+        for gain in gains[rival]
+    ]
     ticks = {"xticks": _ticks(degrees), "yticks": _ticks(correlations)}
     cells = _cells(columns, rows, np.sign(shade) * (0.15 + 0.5 * np.minimum(abs(shade) / 3, 1)), texts)
     title = f"samples of {rival} ÷ samples of GBS"
@@ -117,8 +123,9 @@ def _cells(columns: np.ndarray, rows: np.ndarray, shades: np.ndarray, texts: lis
     labels = hv.Labels(
         [cell for cell in zip(columns, rows, texts, strict=True) if cell[2]], ["x", "y"], "text"
     )
-    halo = styled(image, cmap=SIGNED, clim=(-1, 1))
-    return halo * styled(labels, text_color=INK, text_font_size="9pt")
+    return styled(image, cmap=CELLS, clim=(-1, 1)) * styled(
+        labels, text_color="#1B1F24", text_font_size="8pt"
+    )
 
 
 def photon_patterns(counts: np.ndarray, chances: Mapping[tuple[int, ...], float]) -> hv.Overlay:
@@ -132,7 +139,7 @@ def photon_patterns(counts: np.ndarray, chances: Mapping[tuple[int, ...], float]
     bars = hv.Histogram((np.arange(len(chances) + 1) - 0.5, shares), kdims=x, vdims=y, label="sampled")
     dots = hv.Scatter((places, list(chances.values())), x, y, label="predicted")
     ticks = [(place, ",".join(map(str, pattern))) for place, pattern in enumerate(chances)]
-    figure = styled(bars, fill_color=BLUE, fill_alpha=0.5, line_color=INK) * styled(dots, color=GREY, size=8)
+    figure = styled(bars, fill_color=BLUE, fill_alpha=0.5, line_color=INK) * styled(dots, color=RED, size=8)
     return finish(figure, xticks=ticks, legend_position="top_right")
 
 
@@ -146,4 +153,4 @@ def estimates(results: Mapping[float, Estimate], truth: float, along: str) -> hv
     dots = hv.Scatter([row[:2] for row in rows], x, y, label="estimate")
     bars = styled(hv.ErrorBars(rows, x, [y, "margin"]), line_color=BLUE)
     figure = styled(exact, color=INK, line_dash="dashed") * bars * styled(dots, color=BLUE, size=7)
-    return finish(figure, legend_position="bottom_right", padding=0.08)
+    return finish(figure, legend_position="right", padding=0.08)
