@@ -13,6 +13,7 @@ from bosonlab.tables.writer import FORMULA
 
 TEXT = np.dtypes.StringDType()
 EMPTY = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "."}  # among numbers or yes/no
+EMPTY |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 _ESCAPED = re.compile(f"^'(?={FORMULA})")
 _DECORATION = str.maketrans("−", "-", "$€£¥% \xa0\u202f'’")
 _NUMBER = {

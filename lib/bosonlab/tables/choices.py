@@ -34,6 +34,11 @@ def choose(cells: Cells, choice: int | str | None, bits: int | None) -> Column |
     if choice is None and (column := _truth_column(cells.name, counts)):
         return column
     empty = (None,) if counts.pop("", 0) else ()
+    if choice is None and len(counts) <= 2**MOST_BITS:
+        spellings: dict[str, str] = {}
+        for word, _ in counts.most_common():
+            if (usual := spellings.setdefault(_folded(word), word)) != word:
+                counts[usual] += counts.pop(word)
     if not counts:
         return "every cell is empty"
     if choice is None and (reason := _text_reason(cells, counts)):
@@ -45,6 +50,11 @@ def choose(cells: Cells, choice: int | str | None, bits: int | None) -> Column |
     # The commonest category is all zeros, so most rows have few ones.
     order = sorted(counts, key=lambda word: (-counts[word] if len(counts) > 2 else 0, word.lower(), word))
     return Column(cells.name, "category", (*order, *empty))
+
+
+def _folded(word: str) -> str:
+    """Return what "Red" and "red" share. In short codes, such as Aa and AA, case is taken to matter."""
+    return word.casefold() if len(word) > 2 else word
 
 
 def _identifier_reason(cells: Cells) -> str | None:
@@ -115,8 +125,12 @@ def levels_of(cells: Cells, column: Column) -> np.ndarray:
     """Return the level of each of `cells.values`, or -1. A new number goes to its bin or the nearest value."""
     empty = len(column.values) - 1 if column.values[-1] is None else -1
     if column.kind == "category":
-        known = {word: level for level, word in enumerate(column.filled)}
-        return np.array([known.get(w, empty if w.lower() in EMPTY else -1) for w in cells.words])
+        exact = {word: level for level, word in enumerate(column.filled)}
+        folded = {_folded(word): level for word, level in exact.items()}
+        levels = (
+            exact.get(w, folded.get(_folded(w), empty if w.lower() in EMPTY else -1)) for w in cells.words
+        )
+        return np.fromiter(levels, int)
     numbers = cells.numbers
     if column.kind == "binary":
         low = -1 if (numbers == -1).any() and (column.values[0] == -1 or not (numbers == 0).any()) else 0

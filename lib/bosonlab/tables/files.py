@@ -48,7 +48,7 @@ def load_table(source: Any, hints: Hints, limits: Limits) -> Table:
         try:
             array = np.load(io.BytesIO(content), allow_pickle=False)
         except Exception as error:  # NumPy's header parser raises many kinds
-            raise ValueError(f"The npy file is damaged, or holds Python objects: {error}") from error
+            raise ValueError(f"The npy file is damaged, or holds Python objects ({error}).") from error
         return _from_array(array, hints, limits)
     if content.startswith(b"PK\x03\x04"):
         rows, notes = sheet_rows(content, hints.sheet, limits)

@@ -47,10 +47,12 @@ def _is_header(row: Row, below: list[Row], known: Collection[str]) -> bool:
     """Judge whether `row` names the columns, by how unlike the rows `below` it is."""
     names = [cell for cell in row if cell]
     counting = [[str(start + step) for step in range(len(names))] for start in (0, 1)]
-    if any(name in known and _is_text(name) for name in names):
+    if sum(name in known and _is_text(name) for name in names) > min(len(names), len(known)) / 2:
         return True
     if names in counting and (len(names) > 2 or len(row) > len(names) > 1):  # what pandas writes for an array
         return not any(other[-len(names) :] == names for other in below)
+    if below.count(row) * 4 < len(below):  # files that were joined repeat their header
+        below = [other for other in below if other != row]
     like = unlike = 0
     for cell, *cells in zip(*(other[:200] for other in [row, *below]), strict=False):
         column = {value.lower() for value in cells} - EMPTY
@@ -67,6 +69,14 @@ def _is_header(row: Row, below: list[Row], known: Collection[str]) -> bool:
         else:
             unlike += numeric or len(column) <= len(cells) / 2
     return unlike > like or (unlike == like and all(map(_is_text, names)))
+
+
+def _is_second_header(row: Row, below: list[Row]) -> bool:
+    """Judge whether `row` holds units or the like: no number, and text over a column of numbers."""
+    if len(row) < 2 or any(map(_is_number, row)):
+        return False
+    columns = zip(row, *(other for other in below if len(other) == len(row)), strict=True)
+    return any(_is_text(cell) and any(rest) and not any(map(_is_text, rest)) for cell, *rest in columns)
 
 
 def find_layout(head: list[Row], header: bool | None, known: Collection[str]) -> Layout:
@@ -114,12 +124,10 @@ def find_layout(head: list[Row], header: bool | None, known: Collection[str]) ->
         return Layout(places[first], width, None, rows[first:], notes)
     if len(names) < width or any(names[width:]):
         raise ValueError(f"The header {_quote(names)} has {len(names)} cells, but most rows have {width}.")
-    if len(below) > 3 and width > 1:
-        numeric = [j for j in range(width) if all(_is_number(row[j]) for row in below[1:6] if len(row) > j)]
-        if sum(_is_text(below[0][j]) for j in numeric if j < len(below[0])) > max(len(numeric) / 2, 1):
-            raise ValueError(
-                f"Row {places[first + 1] + 1} looks like a second header: {_quote(below[0])}. Remove it."
-            )
+    if len(below) > 3 and _is_second_header(below[0], below[1:]):
+        raise ValueError(
+            f"Row {places[first + 1] + 1} looks like a second header: {_quote(below[0])}. Remove it."
+        )
     return Layout(places[first] + 1, width, [names[0].removeprefix("# "), *names[1:width]], below, notes)
 
 
@@ -145,7 +153,7 @@ def _data_rows(rows: Iterable[Row], layout: Layout, limits: Limits) -> Iterator[
             skipped["empty rows"] += len(row) > 1
         elif header and start == header[0] and list(map(clean, row[:width])) == header and width > 1:
             skipped["repeats of the header"] += 1
-        elif len(row) != width and start.startswith("#"):
+        elif len(row) != width and start.startswith(("#", "```")):
             skipped["comment lines"] += 1
         elif len(held) < 10 and _may_be_footer(row, start, width) and first_cells[start] < 2:
             held.append((number, row))

@@ -115,7 +115,11 @@ def _split_bit_strings(table: Table, encoding: Encoding | None, limits: Limits) 
     lengths = np.strings.str_len(texts)
     sound = np.strings.strip(texts, "01") == ""
     usual = int(np.bincount(lengths, cells.counts).argmax())
-    if usual < 2 or cells.counts[sound].sum() <= len(codes) / 2 or (usual < 4 and (lengths != usual).any()):
+    if (
+        usual < 2
+        or cells.counts[sound].sum() <= len(codes) / 2
+        or (usual < 4 and not (sound & (lengths <= usual)).all())
+    ):
         return
     rows = cells.codes[lengths[cells.codes] > 0]
     if (wrong := (~sound | (lengths != usual))[rows]).any():
@@ -166,6 +170,8 @@ def _read_afresh(table: Table, choices: dict[str, int | str], bits: int | None, 
             table.notes.append(
                 f"Column {name!r} is read as categories, not numbers: it holds {example!r:.60}."
             )
+        if column.kind == "category" and (merged := sorted(set(cells.words) - {*column.values, ""})):
+            table.notes.append(f"In column {name!r}, {merged!r:.80} joined the same words in another case.")
         zeros |= column.kind == "binary" and bool((cells.numbers == 0).any())
         columns.append(column)
         blocks.append(_bits(cells, column, levels_of(cells, column)))
@@ -174,11 +180,21 @@ def _read_afresh(table: Table, choices: dict[str, int | str], bits: int | None, 
     return _dataset(blocks, slice(None), encoding, table, losses)
 
 
+def _letters(name: str) -> str:
+    return re.sub(r"[\s_]", "", name).casefold()
+
+
 def _positions(table: Table, encoding: Encoding) -> list[int]:
     """Find the encoding's columns in the table: by name, or by order when either has no names."""
     wanted, count = encoding.names, len(table.columns)
     whole = len(wanted) + len(encoding.left_out)
     places = {name: position for position, name in enumerate(_names(table))}
+    if not places.keys() >= set(wanted):  # "Owns Car" will do for "owns_car"
+        spelled = {_letters(name): name for name in wanted if name not in places}
+        places = {
+            spelled.pop(_letters(name), name) if name not in wanted else name: at
+            for name, at in places.items()
+        }
     nameless = set(wanted) <= set(default_names(whole))
     if table.names and set(wanted) <= set(places) and (not nameless or count <= whole):
         if extra := sorted(places.keys() - {*wanted, *(column.name for column in encoding.left_out)}):
@@ -195,6 +211,8 @@ def _positions(table: Table, encoding: Encoding) -> list[int]:
             f"The table is {count:,} columns wide, but the model is {len(wanted):,} columns "
             f"({encoding.width:,} bits) wide."
         )
+    if table.names:
+        table.notes.append("The model's columns have no names, so the table's are taken in order.")
     skipped = {column.position for column in encoding.left_out} if count > len(wanted) else set()
     return [position for position in range(count) if position not in skipped]
 

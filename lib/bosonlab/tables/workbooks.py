@@ -31,7 +31,7 @@ def sheet_rows(content: bytes, name: str | None, limits: Limits) -> tuple[Iterat
             shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
             names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
             wanted = names[:100] if name is None else [other for other in book.sheet_names if other == name]
-            sheets = map(book.get_sheet_by_name, wanted)
+            sheets = (book.get_sheet_by_name(other, load_merged_cells=False) for other in wanted)
             sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width, default=None)
     except BaseException as error:
         if isinstance(error, KeyboardInterrupt | SystemExit):  # a panic in calamine is no Exception
