@@ -183,3 +183,21 @@ def test_a_session_that_the_user_started_is_left_open(cloud):
     layer.start_session()
     hardware.plan(bare(), hardware.connect(layer), 10, max_shots=10**6).submit().result()
     assert cloud.sessions == {"0": "open"}
+
+
+def test_a_layer_that_is_not_percevals_own(cloud):
+    inner = pcvl.QuandelaCommunicationLayer(PLATFORM, TOKEN, cloud.url)
+    abstract = pcvl.CommunicationLayer.__abstractmethods__
+    layer = type("Layer", (pcvl.CommunicationLayer,), {name: getattr(inner, name) for name in abstract})()
+    plan = hardware.plan(tiled(), hardware.connect(layer), 100)
+    assert plan.cost is None
+    assert len(plan.submit().result().bits) == 100
+
+
+def test_a_model_fitted_to_a_cloud_device_runs_on_it(cloud, device):
+    cloud.limits |= {"max_mode_count": 12, "max_photon_count": 2}
+    device.refresh()
+    model = bl.fit(bl.examples.bars_and_stripes(2), device=device, steps=20, progress=False, rng=0)
+    result = hardware.plan(model, device, 5000).submit(rng=0).result()
+    rows = np.ndindex(2, 2, 2, 2)
+    assert p_value(result.bits, dict(zip(rows, model.probabilities(), strict=True))) > 1e-4

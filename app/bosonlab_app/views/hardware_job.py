@@ -211,9 +211,10 @@ class JobPanel(pn.viewable.Viewer):
     def _show(self, status: Any) -> None:
         whole = status.finished and status.rows == status.samples
         kind = "success" if whole else "warning" if status.finished else "info"
-        self._status.show(
-            in_page_words(f"{status.state.capitalize()} on {status.device}. {status.message}"), kind
-        )
+        text = f"{status.state.capitalize()} on {status.device}. {status.message}"
+        if not status.finished and "waiting" in set(status.tiles["state"]):
+            text += " The other tiles are sent while this tab is open; you can close it and come back."
+        self._status.show(in_page_words(text), kind)
         self._tiles.show(status.tiles.reset_index())
         self.is_running = self._cancel.visible = not status.finished
         self._rest.visible = status.finished and not whole
