@@ -34,10 +34,15 @@ class Pool:
         """Say that the event loop is free. Once called, it must be called every `PULSE` seconds."""
         self._pulse = time.monotonic()
 
+    @property
+    def loop_is_busy(self) -> bool:
+        """Whether the event loop is late with its pulse."""
+        return self._pulse is not None and time.monotonic() > self._pulse + 1.5 * PULSE
+
     def give_way(self) -> None:
         """Pause, for a turn at most, while the event loop is busy: both need Python's one lock."""
         until = time.monotonic() + TURN
-        while self._pulse and self._pulse + 1.5 * PULSE < time.monotonic() < until:
+        while self.loop_is_busy and time.monotonic() < until:
             time.sleep(PULSE / 2)
 
     def join(self, job: "Job") -> None:

@@ -187,7 +187,7 @@ class View(param.Parameterized):
                     continue
                 self._report(job, label)
                 beats += 1
-                if meanwhile and beats >= len(POOL):  # the busier the server, the less often it draws
+                if meanwhile and beats >= len(POOL) * (4 if POOL.loop_is_busy else 1):  # less often when busy
                     beats = 0
                     meanwhile()
         except BaseException:

@@ -68,13 +68,7 @@ class Train(View):
         )
         self._verdict = Card("Verdict", self.verdict)
         self.loss.visible = self.rows.visible = self._verdict.visible = False
-        self._card = column(
-            row(self.ranking, self.curves, least=440),
-            row(self.marginals, self.pairs),
-            self.tiles,
-            visible=False,
-        )
-        self._card.param.watch(lambda event: setattr(self._verdict, "visible", event.new), "visible")
+        self._card = column(visible=False)
         self._lift = self.control("lift")
         self._fitting = self.button("Use an example that fits it", self.use_example, variant="outlined")
         self._circuit = column(self.control("circuit"), self._level, self._fitting, self._lift, gap=8)
@@ -150,6 +144,7 @@ class Train(View):
     async def score(self) -> None:
         """Score the model on the held-out rows."""
         model, (train, test), lines = self.state.model, self.state.split, self._model_and_rows()
+        self._drop_score("The verdict comes once the classical rivals have been trained on the same rows.")
         score = await self.work(
             lambda progress: bl.score(model, test, train, progress=progress, rng=0), "Scoring"
         )
@@ -157,6 +152,11 @@ class Train(View):
         self.verdict.show(score.verdict + ("" if known else " A loaded model may have seen these test rows."))
         self.ranking.show(score.summary())
         self.tiles.show(score.tiles.rename(columns=_TILE_COLUMNS).round(4))
+        if not self._card.objects:  # only now, so that the view opens sooner
+            self._card.objects = [
+                row(self.ranking, self.curves, self.marginals, self.pairs, least=440),
+                self.tiles,
+            ]
         self._card.visible = True
         for card, draw in [
             (self.curves, score_curves),
@@ -184,7 +184,8 @@ class Train(View):
 
     async def _go(self, run: runs.Run) -> None:
         state, data, start = self.state, self.state.data, run.trainer.model
-        self._card.visible, self._with_model.visible, self.loss.visible = False, False, True
+        self._drop_score("The model is scored when training ends.")
+        self._with_model.visible, self.loss.visible = False, True
         for part in (self.samples, self.loss, self.rows):
             part.show(None)
         self.staleness.show()
@@ -213,7 +214,8 @@ class Train(View):
 
     async def _draw_model(self, trainer: Any = None) -> None:
         self._shown = model = self.state.model
-        self._card.visible = self.rows.visible = False
+        self._drop_score("" if model is None else "Not scored yet. Score sets it beside classical methods.")
+        self.rows.visible = False
         self.loss.visible = bool(model and model.history)
         if trainer is None:
             self._run = None
@@ -223,6 +225,10 @@ class Train(View):
             self._draw_samples(await self.aside(lambda: runs.preview(model)), model)
             self.loss.stream(bl.plots.loss(trainer or model, legend=False))
             self._record(*self.state.model_code)
+
+    def _drop_score(self, reason: str) -> None:
+        self._card.visible, self._verdict.visible = False, bool(reason)
+        self.verdict.show(reason, "caption")
 
     def _draw_samples(self, samples: Any, model: Any) -> None:
         if isinstance(samples, str):

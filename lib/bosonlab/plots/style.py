@@ -111,7 +111,9 @@ def _blend_in(plot: Any, _element: Any) -> None:
         return
     plot.handles["blended"] = True
     figure = plot.state
-    figure.update(background_fill_alpha=0, border_fill_alpha=0, outline_line_color=None)
+    figure.update(
+        styles={"font-size": "13px"}, background_fill_alpha=0, border_fill_alpha=0, outline_line_color=None
+    )
     figure.toolbar.update(active_drag=None, active_scroll=None)
     for grid in figure.grid:
         grid.grid_line_color = INK + "33" if plot.show_grid else None
@@ -121,9 +123,11 @@ def _blend_in(plot: Any, _element: Any) -> None:
             axis_label_text_color=INK, major_label_text_color=INK, axis_label_text_font_style="normal"
         )
         axis.update(axis_line_color=INK, major_tick_line_color=INK, minor_tick_line_color=None)
+        axis.update(axis_label_text_font_size="13px", major_label_text_font_size="12px")
         if isinstance(axis.formatter, LogTickFormatter):
             axis.formatter = CustomJSTickFormatter(code=_LOG_TICK)
     for bar in figure.select(ColorBar):
         bar.update(background_fill_alpha=0, major_label_text_color=INK, title_text_color=INK, width=12)
     for legend in figure.legend:
-        legend.update(label_text_color=INK, padding=4, background_fill_alpha=0, border_line_alpha=0)
+        legend.update(label_text_font_size="12px", padding=4, margin=4)
+        legend.update(label_text_color=INK, background_fill_alpha=0, border_line_alpha=0)
