@@ -203,7 +203,7 @@ def test_any_record_gives_a_working_encoding_or_our_own_error(choices, junk):
 
 def test_bars_and_stripes_are_uniform():
     pictures = [np.array(row).reshape(3, 3) for row in itertools.product([0, 1], repeat=9)]
-    valid = {tuple(p.ravel()): 1 / 14 for p in pictures if (p == p[0]).all() or (p.T == p.T[0]).all()}
+    valid = {tuple(p.ravel()): 1 / 14 for p in pictures if (p == p[0]).all() or (p.T[0] == p.T).all()}
     rows = bl.examples.bars_and_stripes(3, 5000).bits
     assert p_value(rows, valid) > 0.001
     assert p_value(np.vstack([rows, np.zeros((300, 9), int)]), valid) < 1e-6  # blank counted twice

@@ -1,6 +1,7 @@
 """General figures for experiments with photons: distributions, curves and comparisons."""
 
 from collections.abc import Iterable, Mapping
+from itertools import cycle
 from typing import Any
 
 import holoviews as hv
@@ -48,10 +49,13 @@ def chances(
 
 def trends(x: ArrayLike, series: Mapping[str, ArrayLike], xlabel: str, ylabel: str, **options: Any) -> Any:
     """Draw a curve over `x` for each of `series`. `options`, such as logy=True, go to HoloViews."""
-    curves = [
-        styled(hv.Curve((np.asarray(x), np.asarray(y)), label=label(name, 40)), color=colour, line_width=2)
-        for (name, y), colour in zip(series.items(), _colours(series), strict=True)
-    ]
+    curves, dashes = (
+        [],
+        cycle(["solid", "solid", "dashed", "dotted"]),
+    )  # so that a curve on another hides neither
+    for (name, y), colour in zip(series.items(), _colours(series), strict=True):
+        curve = hv.Curve((np.asarray(x), np.asarray(y)), label=label(name, 40))
+        curves.append(styled(curve, color=colour, line_width=2, line_dash=next(dashes)))
     look = {"xlabel": xlabel, "ylabel": ylabel, "legend_position": "top_right"}
     return finish(hv.Overlay(curves), **look | options)
 
@@ -59,9 +63,10 @@ def trends(x: ArrayLike, series: Mapping[str, ArrayLike], xlabel: str, ylabel: s
 def against(x: ArrayLike, series: Mapping[str, ArrayLike], xlabel: str, ylabel: str, **options: Any) -> Any:
     """Draw each of `series` against `x`, with the diagonal on which they would agree."""
     x = np.asarray(x)
-    parts = [styled(hv.Curve([(x.min(), x.min()), (x.max(), x.max())]), color=INK, line_width=1)]
+    ends = (x.min() - 0.03 * np.ptp(x), x.max() + 0.03 * np.ptp(x))
+    parts = [styled(hv.Curve((list(ends), list(ends))), color=INK, line_width=1)]
     for (name, y), colour in zip(series.items(), _colours(series), strict=True):
         points = hv.Scatter((x, np.asarray(y)), label=label(name, 40))
         parts.append(styled(points, color=colour, size=6, alpha=0.75))
-    look = {"xlabel": xlabel, "ylabel": ylabel, "legend_position": "top_left"}
+    look = {"xlabel": xlabel, "ylabel": ylabel, "legend_position": "top_left", "xlim": ends}
     return finish(hv.Overlay(parts), **look | options)
