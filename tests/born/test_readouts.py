@@ -82,8 +82,10 @@ def test_rank_is_the_place_in_the_list_of_outcomes():
 @pytest.mark.parametrize(
     ("modes", "photons"), [(70, 35), (67, 33), (178, 13), (10046, 97), (2**40, 3), (130, 129)]
 )
-@pytest.mark.parametrize("shots", [3, 300])  # Python's integers, and the kernels
-def test_ranks_are_exact_past_64_bits(modes, photons, shots):
+@pytest.mark.parametrize("shots", [3, 300])
+def test_ranks_are_exact_past_64_bits(modes, photons, shots, monkeypatch):
+    if shots == 3:  # Python's integers, in place of the kernels
+        monkeypatch.setattr(ranks, "_pieces", lambda *_: [])
     random = np.random.default_rng(0)
     outcomes = np.sort([random.choice(modes, photons, replace=False) for _ in range(shots)], axis=1)
     outcomes[0], outcomes[1] = np.arange(photons), np.arange(modes - photons, modes)
@@ -308,6 +310,7 @@ def test_a_tampered_record_gives_a_readout_or_our_error(level, name, value):
         (lambda: bl.Readout.rank(5, 2, bits=3).lift([[0, 1, 1]], "best"), "stochastic"),
         (lambda: bl.Readout.rank(5, 2, bits=3).lift([[0, 1, 1]], "guided"), "model"),
         (lambda: bl.Readout.parity(["01", "011"], 1), "one width"),
+        (lambda: bl.parity_tower(8)[-1].preimages("1" * 8), "no lift"),
         (lambda: bl.Readout.parity(["012"], 1), "only 0 and 1"),
         (lambda: bl.Readout.from_function(sum, 100, 5, bits=9), "at most 1,000,000"),
         (lambda: bl.Readout.from_function(sum, 5, 2), "bits="),

@@ -3,11 +3,16 @@
 import re
 from dataclasses import dataclass
 
+import pandas as pd
+
 import bosonlab as bl
+from bosonlab.born.readouts import files, ranks
 from bosonlab.born.towers import Tower
+from bosonlab.tables import to_csv
 from bosonlab_app.sources import call
 
 MAX_LEVELS, MAX_PHOTONS, MAX_DIGITS = 30, 200, 12
+MAX_FILE = 5_000_000  # bytes
 
 
 def numbers(name: str, text: str) -> list[int]:
@@ -82,3 +87,23 @@ class Plan:
             tower,
             f"tower = bl.Tower([bl.Readout.rank(m, k, {self.bits}) for m, k in {pairs}], {self.dilution})",
         )
+
+
+def described(plan: Plan) -> tuple[Tower, list[str], pd.DataFrame, pd.DataFrame]:
+    """The tower, its code, its levels and its conditions."""
+    tower, lines = plan.build()
+    table = tower.table().reset_index()
+    table["modes"] = table["modes"].map(ranks.show)
+    for name in ("dilute", "onto", "trainable"):
+        table[name] = table[name].map({True: "yes", False: "no", None: "unknown"})
+    return tower, lines, table, tower.conditions().reset_index()
+
+
+def as_text(level: bl.Readout, limit: int = MAX_FILE) -> str:
+    """The level as a CSV table of outcomes, or of patterns."""
+    fits = ranks.count_within(
+        level.modes, 1 if level.keeps_collisions else level.photons, limit // (level.bits + 3)
+    )
+    if not fits or len(text := to_csv(files.to_frame(level))) > limit:
+        raise ValueError(f"The {level} is too large to write out: the limit is {limit:,} characters.")
+    return text

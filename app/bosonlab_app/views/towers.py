@@ -9,10 +9,9 @@ import panel_material_ui as pmui
 import param
 
 import bosonlab as bl
-from bosonlab.born.readouts import Readout, files, ranks
+from bosonlab.born.readouts import Readout, files
 from bosonlab.born.towers import Tower
 from bosonlab.plots import towers as drawings
-from bosonlab.tables import to_csv
 from bosonlab_app import limits
 from bosonlab_app.jobs import Progress
 from bosonlab_app.parts import Figure, Table, Text, column, row
@@ -20,7 +19,7 @@ from bosonlab_app.sources import call
 from bosonlab_app.uploads import Upload
 from bosonlab_app.view import View
 from bosonlab_app.views import levels
-from bosonlab_app.views.tower_plan import MAX_PHOTONS, Edit, Plan, numbers
+from bosonlab_app.views.tower_plan import MAX_FILE, MAX_PHOTONS, Edit, Plan, as_text, described, numbers
 
 TOWERS = {
     "Bleed (Lemma 3)": "bleed",
@@ -31,7 +30,6 @@ TOWERS = {
 SHAPE = ("tower", "bits", "shapes", "photons", "dilution", "star")
 EDITS = ("edited", "form", "edits", "edit_photons")
 SEARCHED_BITS, SEARCHED_LEVELS, FOUND, STEPS = 5, 8, 2000, 200
-MAX_FILE = 5_000_000  # bytes
 
 
 class Towers(View):
@@ -73,7 +71,7 @@ class Towers(View):
         self._file: tuple[str, bytes] | None = None  # an upload too long for the box
         self._shown: dict[str, Any] = {}
         self._picked = any(name.startswith("towers.") for name in self.state.query)
-        self._built = lru_cache(2)(_described)
+        self._built = lru_cache(2)(described)
         self._model: Any = None
         self._lines: dict[str, list[str]] = {}
         self.shape = Figure("The tower", "In the green region, photons seldom collide.")
@@ -97,6 +95,7 @@ class Towers(View):
         )
         self.param.watch(self._changed, [*SHAPE, *EDITS, "chosen"])
         self._changed()
+        self.state.param.watch(lambda _: self._forget_model(), "data")
         controls = [
             self.control("tower"),
             self._typed,
@@ -107,7 +106,7 @@ class Towers(View):
             self._save,
             self.button("Edit this level", self.edit, variant="outlined"),
             self._editor,
-            self.download("Download this level", "readout.csv", lambda: _as_text(self._level()).encode()),
+            self.download("Download this level", "readout.csv", lambda: as_text(self._level()).encode()),
             self._drop_zone("Upload a table", "Outcomes and their bits", "table"),
             self._drop_zone("Upload patterns", "A pattern for each mode", "patterns"),
         ]
@@ -135,6 +134,10 @@ class Towers(View):
             self._picked = True
         if {event.name for event in events} - {"edits"}:
             self.outcome = self.bit_row = ""
+
+    def _forget_model(self) -> None:
+        self.outputs.show(None, "")
+        self._save.visible = False
 
     def _plan(self) -> Plan:
         edit = None
@@ -164,8 +167,8 @@ class Towers(View):
             self.shape.show(bl.plots.tower_shape(tower, index))
             self.levels.show(table)
             self.conditions.show(report)
-            self.outputs.show(None, "")
-            self._save.visible, self._shown["level"] = False, (plan, index)
+            self._forget_model()
+            self._shown["level"] = (plan, index)
             self._lines = {
                 "level": [*lines, "report = tower.conditions()"],
                 "trace": [],
@@ -195,6 +198,9 @@ class Towers(View):
         self._taps = hv.streams.Tap(source=figure.values()[0])
         self._taps.add_subscriber(partial(self._move, level, outcome))
         result = f"read as {read}" if read else "are dropped, since photons collide"
+        if level.keeps_collisions and level.photons * level.bits <= 100:
+            patterns = files.to_frame(level)["pattern"][outcome]
+            result += f", the XOR of their patterns {', '.join(patterns)}"
         self.diagram.show(figure, f"Click a mode to move a photon there. Modes {_listed(outcome)} {result}.")
         lines = [f"bits = level([{outcome}])"] if read else []
         if not (wanted := self.bit_row.strip() or read):
@@ -204,9 +210,7 @@ class Towers(View):
         else:
             found = await self.work(lambda _: level.preimages(wanted, FOUND), "Finding preimages")
             count = f"{'At least ' * (len(found) == FOUND or not level.listable)}{len(found):,}"
-            caption = (
-                f"{count} outcome{'s read' if len(found) != 1 else ' reads'} as {wanted}. A lift picks one."
-            )
+            caption = f"{count} outcome{'s read' if len(found) != 1 else ' reads'} as {wanted}, one a line."
             self.preimages.show(
                 bl.plots.preimage_map(level, found), caption if len(found) else f"Nothing reads as {wanted}."
             )
@@ -250,14 +254,14 @@ class Towers(View):
 
     async def edit(self) -> None:
         level = await self.work(lambda _: self._level(), "Building the tower")
-        text = await self.work(lambda _: _as_text(level, limits.TEXT), "Listing the level")
+        text = await self.work(lambda _: as_text(level, limits.TEXT), "Listing the level")
         self._adopt(level, text)
 
     async def receive(self, form: str, name: str, content: bytes) -> None:
         def read(_progress: Progress) -> tuple[Readout, str]:
             own = Edit(1, content, name, self.edit_photons if form == "patterns" else None).read()[0]
             try:
-                return own, _as_text(own, limits.TEXT)
+                return own, as_text(own, limits.TEXT)
             except ValueError:  # too long to edit, so the file itself is used
                 return own, ""
 
@@ -302,25 +306,6 @@ class Towers(View):
         self._save.visible = True
         self.message.show("Trained. See “Trained on this level”, or download the model.", "success")
         self._note("model", *lines)
-
-
-def _described(plan: Plan) -> tuple[Tower, list[str], Any, Any]:
-    """The tower, its code, its levels and its conditions."""
-    tower, lines = plan.build()
-    table = tower.table().reset_index()
-    table["modes"] = table["modes"].map(ranks.show)
-    for name in ("dilute", "onto", "trainable"):
-        table[name] = table[name].map({True: "yes", False: "no", None: "unknown"})
-    return tower, lines, table, tower.conditions().reset_index()
-
-
-def _as_text(level: Readout, limit: int = MAX_FILE) -> str:
-    fits = ranks.count_within(
-        level.modes, 1 if level.keeps_collisions else level.photons, limit // (level.bits + 3)
-    )
-    if not fits or len(text := to_csv(files.to_frame(level))) > limit:
-        raise ValueError(f"The {level} is too large to write out: the limit is {limit:,} characters.")
-    return text
 
 
 def _listed(outcome: list[int]) -> str:

@@ -121,7 +121,7 @@ def readout_diagram(level: Readout, outcome: Sequence[int]) -> hv.Overlay:
             boxes = hv.Rectangles(
                 (x[here] - 0.45, y[here] - 0.44, x[here] + 0.45, y[here] + 0.44), label=kind
             )
-            layers.append(styled(boxes, color=colour, alpha=0.45, line_width=0, show_legend=True))
+            layers.append(styled(boxes, color=colour, alpha=0.28, line_width=0, show_legend=True))
     modes, counts = np.unique(shot[shot >= 0], return_counts=True)
     size = "9pt" if width <= 20 else "7pt"
     marks = [str(mode) if count == 1 else f"×{count}" for mode, count in zip(modes, counts, strict=True)]
@@ -170,7 +170,7 @@ def preimage_map(level: Readout, preimages: Any, limit: int = 12) -> hv.Overlay:
         ylabel="preimage",
         xlim=(-0.6, level.modes - 0.4),
         ylim=(0.4, lines + 0.6),
-        xticks=list(range(0, level.modes, level.modes // 20 + 1)),
+        xticks=list(range(0, level.modes, level.modes // 12 + 1)),
         yticks=list(range(1, lines + 1, lines // 6 + 1)),
         show_grid=False,
     )

@@ -138,11 +138,11 @@ class Readout:
 
     def reaches(self, bits: ArrayLike) -> np.ndarray:
         """Return the mask of the rows that some outcome is read as."""
-        return self._reaches(_checks.bit_rows("bits", bits, self.bits))
+        return self._reaches(self._as_rows(bits))
 
     def require_reachable(self, bits: ArrayLike) -> None:
         """Raise if any row cannot come out, and name a readout that gives them all."""
-        rows = _checks.bit_rows("bits", bits, self.bits)
+        rows = self._as_rows(bits)
         if missed := len(rows) - int(self._reaches(rows).sum()):
             raise ValueError(
                 f"{missed:,} of the {len(rows):,} rows cannot come out of this {self}. "
@@ -166,7 +166,7 @@ class Readout:
         uniform draws, in proportion to their probability under `model`.
         """
         _checks.choice("The lift", how, LIFTS)
-        rows, random = _checks.bit_rows("bits", bits, self.bits), _checks.generator(rng)
+        rows, random = self._as_rows(bits), _checks.generator(rng)
         self.require_reachable(rows)
         if how == "deterministic":
             return self._fixed_preimages(rows)
@@ -230,6 +230,9 @@ class Readout:
         for name, value in values.items():
             object.__setattr__(self, name, value)
 
+    def _as_rows(self, bits: ArrayLike) -> np.ndarray:
+        return _checks.bit_rows("bits", getattr(bits, "bits", bits), self.bits)
+
     def _as_outcomes(self, outcomes: ArrayLike) -> np.ndarray:
         """Check mode indices and sort each shot. Past 2^63 modes, they are Python integers."""
         dtype = ranks.index_type(self.modes)
@@ -266,6 +269,11 @@ class Readout:
     @cached_property
     def _index(self) -> tuple[np.ndarray, np.ndarray]:
         """The key of every outcome's row, in order, and the outcomes in that order."""
+        if self.keeps_collisions and not self.listable:
+            raise ValueError(
+                f"This {self} has over {MAX_LISTED:,} outcomes, too many to search for preimages. "
+                "It needs none: fit trains it with no lift."
+            )
         outcomes = self.outcomes()
         keys = row_keys(self._read(outcomes))
         order = np.argsort(keys, kind="stable")

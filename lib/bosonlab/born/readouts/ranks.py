@@ -139,7 +139,7 @@ def _pieces(shots: int, modes: int, photons: int) -> list[slice]:
     """The kernels' shares of the shots; none if a column would cost more than it saves."""
     limbs = limbs_for(count(modes, photons))
     work = shots * photons * limbs
-    if work < 2000 or modes * limbs > min(2**24, 200 * work):
+    if work < 20 or modes * limbs > min(2**24, 200 * work):
         return []
     return slices(shots, max(4096, 2 * modes))
 
