@@ -14,9 +14,9 @@ from panel.util import edit_readonly
 from bosonlab.plots.style import BLUE, SKY, setup
 from bosonlab.tables import as_dataset
 from bosonlab_app.folders import Folder
-from bosonlab_app.parts import column, prose
+from bosonlab_app.parts import Text, column, prose
 from bosonlab_app.state import State
-from bosonlab_app.view import View
+from bosonlab_app.view import UNEXPECTED, View
 from bosonlab_app.views import VIEWS
 from bosonlab_app.views.home import home
 
@@ -65,7 +65,7 @@ class Dashboard:
             title="bosonlab",
             site_url="",
             header=[self._menu],
-            main=[column(*self._slots.values(), gap=0, margin=(6, 24, 24, 24))],
+            main=[column(*self._slots.values(), gap=0, margin=(12, 24, 24, 24))],
             main_width=1800,
             theme_config=_THEME,
             sx=_HEADER,
@@ -113,9 +113,14 @@ class Dashboard:
         async with self._building:
             if key == "home" or key in self.views:
                 return
-            module = await asyncio.wrap_future(LOADER.submit(import_module, f"bosonlab_app.views.{key}"))
-            await asyncio.to_thread(self.state.restore)
-            self.views[key] = view = getattr(module, VIEWS[key][0])(self.state, key)
+            try:
+                loading = LOADER.submit(import_module, f"bosonlab_app.views.{key}")
+                module = await asyncio.wrap_future(loading)
+                await asyncio.to_thread(self.state.restore)
+                self.views[key] = view = getattr(module, VIEWS[key][0])(self.state, key)
+            except Exception:
+                self._slots[key].objects = [Text(UNEXPECTED, "error")]
+                raise
             self._slots[key].objects = [view.panel]
         await view.open()
 

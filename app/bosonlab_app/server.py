@@ -127,7 +127,9 @@ def _visit(upload_megabytes: float, shared: bool) -> Any:
     if len(_open) >= limits.SESSIONS:
         return pn.pane.Str(f"The server is full: its limit is {limits.SESSIONS} open tabs. Try again soon.")
     folder = folders.Folder(pn.state.cookies.get(_COOKIE) or secrets.token_hex(32))
-    state = State(folder, pn.state.location, upload_megabytes, shared)
+    # Under any other name the page came through a proxy, or through a site that points its name at us.
+    own_name = re.fullmatch(r"(localhost|127\.0\.0\.1|\[::1])(:\d+)?", pn.state.headers.get("Host", ""))
+    state = State(folder, pn.state.location, upload_megabytes, shared or not own_name)
     context = pn.state.curdoc.session_context
     state.is_present = lambda: bool(context.session and context.session.connection_count)
     dashboard = Dashboard(state)

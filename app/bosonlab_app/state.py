@@ -64,9 +64,9 @@ class State(param.Parameterized):
         self.data_name, self.data_code, self.source = name, list(code), source
         example = source.example if source else None
         self.link({"data.example": example})
+        self.data = data
         if source:
             self.folder.write("source.json", json.dumps(asdict(source)).encode())
-        self.data = data
 
     def use_model(self, model: Any, code: Sequence[str], trained_on: Dataset | None = None) -> None:
         """Share a model, and keep it for the next visit. `code` defines `model`, starting from nothing."""

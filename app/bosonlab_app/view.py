@@ -20,6 +20,7 @@ from bosonlab_app.uploads import Upload
 
 Result = TypeVar("Result")
 Action = Callable[[], Awaitable[Any]]
+UNEXPECTED = "That failed unexpectedly. The server's log has the details."
 _SHARED = {"data": "The table", "model": "The model", "level": "The chosen level"}
 _STICKY = {
     "position": "sticky",
@@ -226,7 +227,7 @@ class View(param.Parameterized):
             self.message.show(str(error), "error")
         elif self.state.is_present():
             logging.getLogger(__name__).error("The %s view failed", self.key, exc_info=error)
-            self.message.show("That failed unexpectedly. The server's log has the details.", "error")
+            self.message.show(UNEXPECTED, "error")
 
     def _age(self, event: Any) -> None:
         what = f"“{self.param[event.name].label}”" if event.obj is self else _SHARED[event.name]

@@ -1,7 +1,9 @@
 """A visitor's folder, state, settings and runs, without a browser."""
 
+import asyncio
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
@@ -19,6 +21,7 @@ from bosonlab_app.server import serve
 from bosonlab_app.settings import from_text, to_text
 from bosonlab_app.sources import EXAMPLES, Source
 from bosonlab_app.state import SPLIT, State
+from bosonlab_app.views.data import Data
 
 
 @pytest.fixture(autouse=True)
@@ -151,3 +154,21 @@ def test_any_url_gives_a_setting_within_bounds_or_our_error(name, text):
 def test_bad_server_options_are_refused_before_listening(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         serve(show=False, **options)
+
+
+def test_one_visitors_file_and_column_names_are_not_offered_to_another():
+    views = []
+    for key in "ab":
+        (state := State(Folder(key))).restore()
+        state.view = "data"
+        views.append(Data(state, "data"))
+
+    async def upload():
+        await views[0].receive("private.csv", b"secret,other\n" + b"0,1\n1,0\n" * 4)
+        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
+
+    with ThreadPoolExecutor(1) as thread:  # Playwright may hold this thread's event loop
+        thread.submit(asyncio.run, upload()).result()
+    for view, own in zip([*views, Data], [True, False, False], strict=True):
+        offered = str([view.param[name].get_range() for name in ("table", "drop", "column")])
+        assert ("private" in offered, "secret" in offered) == (own, own)

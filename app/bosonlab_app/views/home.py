@@ -39,7 +39,7 @@ def home(show: Callable[[str], None], demonstrate: Callable[[], None]) -> Any:
     ]
     pitch = column(prose(_INTRODUCTION), start, gap=22, margin=(24, 24, 0, 0))
     hero = row(pitch, prose(_diagram(), align="center"), least=420, margin=(24, 0))
-    frame = {"max-width": "1400px", "margin-inline": "auto"}
+    frame = {"max-width": "1400px", "margin-inline": "auto", "padding-top": "max(0px, 40vh - 270px)"}
     return column(hero, row(*cards, least=360), styles=frame, css_classes=["view-home"])
 
 

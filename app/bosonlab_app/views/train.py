@@ -1,24 +1,23 @@
 """The Train view: train live, stop and go on, read the score card, and take samples and the model away."""
 
-import asyncio
 from typing import Any
 
 import param
 
 import bosonlab as bl
 from bosonlab.born.readouts import LIFTS
-from bosonlab.plots.scores import correlations, marginals, score_curves
 from bosonlab.tables import to_csv
 from bosonlab_app import limits, runs
 from bosonlab_app.jobs import Stopped
-from bosonlab_app.parts import Card, Facts, Figure, Table, Text, column, row
+from bosonlab_app.parts import Facts, Figure, Table, Text, column, row
 from bosonlab_app.sources import call
 from bosonlab_app.state import SPLIT
 from bosonlab_app.view import View
 from bosonlab_app.views import levels
+from bosonlab_app.views.score_card import ScoreCard
 
 _CIRCUITS = {"Chosen from the data": "auto", "The level chosen in Towers": "level"}
-_TILE_COLUMNS = {"interference": "interference in outcomes", "interference_in_rows": "interference in bits"}
+_UNSCORED = "Not scored yet. Score sets the model beside classical methods."
 
 
 class Train(View):
@@ -45,9 +44,12 @@ class Train(View):
     def build(self) -> Any:
         self._run: runs.Run | None = None
         self._made_with: Any = None  # the settings of `_run`
+        self._made_on: Any = None  # and its table
         self._shown: Any = None  # the model whose samples are on show
         self._drawn: Any = None  # and the table whose rows are
-        self.facts, self.verdict, self._level = Facts(), Text(), Text(kind="caption")
+        self._scored: Any = None  # the table of the score
+        self._lines: tuple[str, ...] = ()
+        self.facts, self._level = Facts(), Text(kind="caption")
         self.samples = Figure("Samples", empty="Press Train, and new rows will form here.")
         self.real = Figure(
             "Data", "Rows that it learns from. A fifth of the table is kept back for the score."
@@ -57,18 +59,8 @@ class Train(View):
             "On training rows (line) and held-out rows (dots). Being unbiased, it can dip below 0.",
         )
         self.rows = Table("New rows", "The same samples, under the table's own columns.")
-        self.ranking = Table("Scores", "On rows that no method saw. MMD² is a distance: lower is better.")
-        self.curves = Figure(
-            "Scores by bandwidth", "Heavier words compare more bits at once. Bars: one standard error."
-        )
-        self.marginals = Figure("Single bits", "One dot a bit. A perfect model has them all on the diagonal.")
-        self.pairs = Figure("Pairs of bits", "A perfect model mirrors the test rows across the diagonal.")
-        self.tiles = Table(
-            "Tiles", "Interference: the distance from the same tile with distinguishable photons."
-        )
-        self._verdict = Card("Verdict", self.verdict)
-        self.loss.visible = self.rows.visible = self._verdict.visible = False
-        self._card = column(visible=False)
+        self.card = ScoreCard()
+        self.loss.visible = self.rows.visible = False
         self._lift = self.control("lift")
         self._fitting = self.button("Use an example that fits it", self.use_example, variant="outlined")
         self._circuit = column(self.control("circuit"), self._level, self._fitting, self._lift, gap=8)
@@ -83,6 +75,7 @@ class Train(View):
         self.state.param.watch(self._offer_level, "level")
         self.state.param.watch(self._follow, ["data", "model"])
         self.param.watch(self._sync, ["circuit", "lift", "steps", "weight", "seed"])
+        self.param.watch(lambda _: self._record(*self._lines), "count")
         if "train.circuit" not in self.state.query:
             self._offer_level()
         self._sync()
@@ -96,9 +89,9 @@ class Train(View):
             expert=[self.control(name) for name in ("steps", "weight", "seed")],
             results=[
                 self.facts,
-                row(self.samples, self.loss, self.real, self._verdict, least=420),
+                row(self.samples, self.loss, self.real, self.card.verdict, least=420),
                 self.rows,
-                self._card,
+                self.card.details,
             ],
         )
 
@@ -106,6 +99,8 @@ class Train(View):
         self._draw_data()
         if self.state.model is not self._shown:
             await self._draw_model()
+        elif self._scored not in (None, self.state.data):
+            self.card.clear(_UNSCORED if self.state.model else "")
         if self.state.model is None:
             self.record(*self.state.data_code, SPLIT, "bl.plots.rows(train)")
         self._sync()
@@ -143,29 +138,13 @@ class Train(View):
 
     async def score(self) -> None:
         """Score the model on the held-out rows."""
-        model, (train, test), lines = self.state.model, self.state.split, self._model_and_rows()
-        self._drop_score("The verdict comes once the classical rivals have been trained on the same rows.")
-        score = await self.work(
-            lambda progress: bl.score(model, test, train, progress=progress, rng=0), "Scoring"
-        )
-        known = self.state.model_data is not None
-        self.verdict.show(score.verdict + ("" if known else " A loaded model may have seen these test rows."))
-        self.ranking.show(score.summary())
-        self.tiles.show(score.tiles.rename(columns=_TILE_COLUMNS).round(4))
-        if not self._card.objects:  # only now, so that the view opens sooner
-            self._card.objects = [
-                row(self.ranking, self.curves, self.marginals, self.pairs, least=440),
-                self.tiles,
-            ]
-        self._card.visible = True
-        for card, draw in [
-            (self.curves, score_curves),
-            (self.marginals, marginals),
-            (self.pairs, correlations),
-        ]:
-            card.show(draw(score))
-            await asyncio.sleep(0.02)  # others may be served between figures
-        self._record(*lines, "score = bl.score(model, test, train, rng=0)")
+        state, lines = self.state, self._model_and_rows()
+        model, (train, test), self._scored = state.model, state.split, state.data
+        caveat = "" if state.model_data else "A loaded model may have seen these test rows."
+        self.card.clear("The verdict comes once the classical rivals have been trained on the same rows.")
+        score = await self.work(lambda progress: bl.score(model, test, train, progress=progress), "Scoring")
+        self._record(*lines, "score = bl.score(model, test, train)")
+        await self.card.show(score, caveat)
 
     async def load(self, filename: str, content: bytes) -> None:
         """Use a saved model."""
@@ -177,14 +156,14 @@ class Train(View):
         await self._draw_model()
 
     async def _begin(self, preamble: list[str], named: dict[str, Any], options: dict[str, Any]) -> None:
-        settings, (train, _) = self._settings, self.state.split
+        settings, data, (train, _) = self._settings, self.state.data, self.state.split
         run = await self.work(lambda _: runs.Run(train, preamble, named, options), "Choosing the circuit")
-        self._run, self._made_with = run, settings
+        self._run, self._made_with, self._made_on = run, settings, data
         await self._go(run)
 
     async def _go(self, run: runs.Run) -> None:
-        state, data, start = self.state, self.state.data, run.trainer.model
-        self._drop_score("The model is scored when training ends.")
+        state, data, start = self.state, self._made_on, run.trainer.model
+        self.card.clear("The model is scored when training ends.")
         self._with_model.visible, self.loss.visible = False, True
         for part in (self.samples, self.loss, self.rows):
             part.show(None)
@@ -205,16 +184,17 @@ class Train(View):
             self.message.show(f"Stopped at step {len(run.trainer.history):,}. The best model so far is kept.")
             raise
         finally:
-            self._shown = run.trainer.model
-            state.use_model(self._shown, run.code, data)
+            if began := bool(run.trainer.history):  # else the earlier model stays
+                self._shown = run.trainer.model
+                state.use_model(self._shown, run.code, data)
             if state.is_present():
-                await self._draw_model(run.trainer)
+                await self._draw_model(run.trainer if began else None)
         if not state.model_is_stale:
             await self.score()
 
     async def _draw_model(self, trainer: Any = None) -> None:
         self._shown = model = self.state.model
-        self._drop_score("" if model is None else "Not scored yet. Score sets it beside classical methods.")
+        self.card.clear("" if model is None else _UNSCORED)
         self.rows.visible = False
         self.loss.visible = bool(model and model.history)
         if trainer is None:
@@ -225,10 +205,6 @@ class Train(View):
             self._draw_samples(await self.aside(lambda: runs.preview(model)), model)
             self.loss.stream(bl.plots.loss(trainer or model, legend=False))
             self._record(*self.state.model_code)
-
-    def _drop_score(self, reason: str) -> None:
-        self._card.visible, self._verdict.visible = False, bool(reason)
-        self.verdict.show(reason, "caption")
 
     def _draw_samples(self, samples: Any, model: Any) -> None:
         if isinstance(samples, str):
@@ -256,6 +232,7 @@ class Train(View):
         return lines if SPLIT in lines and not self.state.model_is_stale else [*lines, *rows]
 
     def _record(self, *lines: str) -> None:
+        self._lines = lines
         self.record(*lines, f"rows = model.decode(model.sample({self.count}, rng=1))")
         self._sync()
 

@@ -59,6 +59,8 @@ const raised = [...String(Number(power))].map((sign) => "⁰¹²³⁴⁵⁶⁷�
 return (Number(digits) == 1 ? "" : Number(digits) + "×") + "10" + raised
 """
 
+_SMALL = ":host { font-size: 13px !important }"  # the dashboard's theme sizes legends from this
+
 drawing = threading.RLock()  # HoloViews keeps all options in one global table
 _set_up = threading.Event()
 
@@ -111,9 +113,7 @@ def _blend_in(plot: Any, _element: Any) -> None:
         return
     plot.handles["blended"] = True
     figure = plot.state
-    figure.update(
-        styles={"font-size": "13px"}, background_fill_alpha=0, border_fill_alpha=0, outline_line_color=None
-    )
+    figure.update(background_fill_alpha=0, border_fill_alpha=0, outline_line_color=None)
     figure.toolbar.update(active_drag=None, active_scroll=None)
     for grid in figure.grid:
         grid.grid_line_color = INK + "33" if plot.show_grid else None
@@ -129,5 +129,5 @@ def _blend_in(plot: Any, _element: Any) -> None:
     for bar in figure.select(ColorBar):
         bar.update(background_fill_alpha=0, major_label_text_color=INK, title_text_color=INK, width=12)
     for legend in figure.legend:
-        legend.update(label_text_font_size="12px", padding=4, margin=4)
+        legend.update(label_text_font_size="12px", padding=4, margin=8, stylesheets=[_SMALL])
         legend.update(label_text_color=INK, background_fill_alpha=0, border_line_alpha=0)
