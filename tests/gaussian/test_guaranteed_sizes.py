@@ -157,6 +157,8 @@ def test_studies_agree_with_single_problems():
     sizes = sizes_by_order(1, [20], scale=1).set_index(["method", "kind"])["samples"]
     assert sizes["gbs-i", "exact"] == problem.sample_size("gbs-i", scale=1)
     assert sizes["mc", "paper's bound"] == pytest.approx(5.5079e7 * 2000, rel=1e-4)
-    assert sizes_by_scale(problem)["samples"].min() == problem.sample_size("gbs-i", scale="uniform")
+    assert sizes_by_scale(problem).groupby("kind")["samples"].min().tolist() == [
+        problem.sample_size("gbs-i", scale=scale) for scale in ("uniform", "auto")
+    ]
     gains = advantage_map().set_index(["degree", "correlation"])
     assert gains.loc[2, "mc"].max() < 1 < gains.loc[40, "mc"].min()

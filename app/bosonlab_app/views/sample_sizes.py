@@ -24,6 +24,7 @@ KEY = (
     "gbs-i and gbs-p count photons from a Gaussian boson sampler. The rest are classical: mc is plain Monte Carlo, "
     "radial draws only directions, and qmc uses Sobol points."
 )
+WINES = "x1 to x5 are a wine's alcohol, magnesium, flavanoids, hue and proline, less their means."
 NEEDS_PROBLEM = "Nothing to show yet. The note at the top says why."
 
 
@@ -82,7 +83,7 @@ class SampleSizes(View):
         )
         self.tuned = Figure(
             "As the scale changes",
-            "With one t for all variables. A missing line lies above the chart.",
+            "Solid: one t for all. Dashed: each variable has its own.",
             NEEDS_PROBLEM,
         )
         self.race = Figure(
@@ -99,7 +100,8 @@ class SampleSizes(View):
             self.control(name, pmui.TextAreaInput, rows=size)
             for name, size in [("polynomial", 2), ("cov", 5)]
         ]
-        self._own = column(*texts, self.control("mean"), self.control("squared"), gap=14)
+        self._about = Text(kind="caption")
+        self._own = column(self._about, *texts, self.control("mean"), self.control("squared"), gap=14)
         self._order, self._variables = (self.control(name, pmui.IntSlider) for name in ("order", "variables"))
         self._choose()
         self.param.watch(self._choose, "example")
@@ -133,6 +135,7 @@ class SampleSizes(View):
         number = PAPER.get(self.example, 0)
         self._order.visible, self._variables.visible = number in (1, 3), number in (2, 4)
         self._own.visible, self.growth.visible = not number, bool(number)
+        self._about.show(WINES if self.example == "wine" else "")
         if typed := preset(self.example):
             self.param.update(asdict(typed))
 

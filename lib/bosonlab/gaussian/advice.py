@@ -43,9 +43,8 @@ class Recommendation:
         else:
             opening = "A classical method wins"
         against = " and ".join(f"{size.text} for {size.method}" for size in others)
-        verdict = (
-            f"{opening}: {best.method} needs {best.text} samples{', against ' + against if others else ''}."
-        )
+        verdict = f"{opening}: {best.method} needs {best.text} sample{'s' * (best != 1)}"
+        verdict += f", against {against}." if others else "."
         if self.cheapest != self.method:
             verdict += f" Counting the work on each sample too, {self.cheapest} is cheapest."
         return f"{verdict} {CAVEAT}"

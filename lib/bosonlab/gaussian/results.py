@@ -85,4 +85,4 @@ class SampleSize(float):
         return super().__repr__()
 
     def __repr__(self) -> str:
-        return f"{self.text} samples of {self.method} ({self.kind})"
+        return f"{self.text} sample{'s' * (self != 1)} of {self.method} ({self.kind})"

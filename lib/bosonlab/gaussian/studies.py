@@ -76,18 +76,21 @@ def paper_verdict(number: int, order: int) -> str:
 
 
 def sizes_by_scale(problem: GaussianProblem, *, epsilon: float = 0.1, delta: float = 0.05) -> "pd.DataFrame":
-    """Return each method's sample size around the best single scale: columns scale, method, kind, samples."""
+    """Return each method's sample size around the best single scale: columns scale, method, kind, samples.
+
+    For comparison, the kind "own t each" is GBS with a tuned scale for each variable.
+    """
     import pandas as pd
 
-    best, top = problem.program("uniform").scale[0], problem.largest_scale
+    best, top, gbs = problem.program("uniform").scale[0], problem.largest_scale, problem.gbs_method
     above = np.geomspace(best, min(top, 100 * best), 9)[1:]
     above[-1] = max(min(above[-1], top * (1 - 1e-5)), best)
     scales, rows = np.unique([*np.geomspace(best / 4, best, 16), *above]).tolist(), []
     for method, size in problem.recommend(epsilon, delta).sizes.items():
         for scale in scales:
-            if method == problem.gbs_method:
-                size = problem.sample_size(method, epsilon, delta, scale=scale)
-            rows.append((scale, method, size.kind, float(size)))
+            single = problem.sample_size(method, epsilon, delta, scale=scale) if method == gbs else size
+            rows.append((scale, method, single.kind, float(single)))
+            rows += [(scale, method, "own t each", float(size))] * (method == gbs)
     return pd.DataFrame(rows, columns=["scale", "method", "kind", "samples"])
 
 

@@ -39,8 +39,19 @@ def sample_sizes(sizes: pd.DataFrame, at: float | None = None) -> hv.Overlay:
         parts.append(
             styled(hv.Curve([(at, low), (at, high)], x, y), color=INK, line_width=1, line_dash="dotted")
         )
-    options = {"logy": True, "ylim": (low, high), "legend_position": "right"}
-    return finish(hv.Overlay(parts), height=320, **options)
+    ends = np.append(sizes[along], [] if at is None else at)
+    options = {
+        "logy": True,
+        "xlim": (ends.min(), ends.max()),
+        "ylim": (low, high),
+        "legend_position": "right",
+    }
+    return finish(_live(parts), height=320, **options)
+
+
+def _live(parts: list[Any]) -> hv.Overlay:
+    """Overlay `parts` so that the axes follow when the figure is updated in place."""
+    return hv.Overlay([styled(part, framewise=True) for part in parts])
 
 
 def _crossings(sizes: pd.DataFrame) -> list[tuple[float, float]]:
@@ -73,9 +84,7 @@ def race(runs: Sequence[Convergence], truth: float, epsilon: float = 0.1) -> hv.
         line = hv.Curve((ends, [edge, edge]), x, y, label=name)
         parts.append(styled(line, color=INK, line_width=1, line_dash="dashed"))
     options = {"ylim": (target - reach, target + reach)} if truth else {}
-    return finish(
-        hv.Overlay(parts), height=320, logx=True, xlim=tuple(ends), legend_position="right", **options
-    )
+    return finish(_live(parts), height=320, logx=True, xlim=tuple(ends), legend_position="right", **options)
 
 
 def advantage(gains: pd.DataFrame, rival: str = "mc") -> hv.Overlay:
@@ -90,7 +99,7 @@ def advantage(gains: pd.DataFrame, rival: str = "mc") -> hv.Overlay:
     ticks = {"xticks": _ticks(degrees), "yticks": _ticks(correlations)}
     cells = _cells(columns, rows, np.sign(shade) * (0.15 + 0.5 * np.minimum(abs(shade) / 3, 1)), texts)
     title = f"samples of {rival} ÷ samples of GBS"
-    return finish(cells, xlabel="degree", ylabel="correlation", title=title, show_grid=False, **ticks)
+    return finish(cells, 300, xlabel="degree", ylabel="correlation", title=title, show_grid=False, **ticks)
 
 
 def gbs_program(program: GBSProgram) -> hv.Overlay:
@@ -98,7 +107,7 @@ def gbs_program(program: GBSProgram) -> hv.Overlay:
     rows, columns = np.indices(program.interferometer.shape).reshape(2, -1)
     values, few = program.interferometer.ravel(), program.modes <= 8
     cells = _cells(
-        columns, program.modes - 1 - rows, 0.65 * values, [f"{value:.2f}" * few for value in values]
+        columns, program.modes - 1 - rows, 0.65 * values, [f"{value:z.2f}" * few for value in values]
     )
     outputs = [
         f"x{j + 1}" + f", α = {shift:.2g}" * bool(shift) for j, shift in enumerate(program.displacement)
@@ -109,7 +118,7 @@ def gbs_program(program: GBSProgram) -> hv.Overlay:
         "ylabel": "output",
         "title": f"{program.mean_photons:.3g} photons a shot",
     }
-    return finish(cells, show_grid=False, **labels, **ticks)
+    return finish(cells, 300, show_grid=False, **labels, **ticks)
 
 
 def _ticks(names: Any) -> list[tuple[int, str]]:
