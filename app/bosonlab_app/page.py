@@ -9,12 +9,13 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.custom import JSComponent
 from panel.util import edit_readonly
 
 from bosonlab.plots.style import BLUE, SKY, setup
 from bosonlab.tables import as_dataset
 from bosonlab_app.folders import Folder
-from bosonlab_app.parts import Text, column, prose
+from bosonlab_app.parts import ASSETS, Text, column, prose
 from bosonlab_app.state import State
 from bosonlab_app.view import UNEXPECTED, View
 from bosonlab_app.views import VIEWS
@@ -48,6 +49,12 @@ _MENU = {
 }
 
 
+class ListKeys(JSComponent):
+    """Makes every drop-down list usable by keyboard."""
+
+    _esm = (ASSETS / "keys.js").read_text(encoding="utf-8")
+
+
 class Dashboard:
     """One visitor's page."""
 
@@ -64,7 +71,7 @@ class Dashboard:
         self.page = pmui.Page(
             title="bosonlab",
             site_url="",
-            header=[self._menu],
+            header=[self._menu, ListKeys(margin=0)],
             main=[column(*self._slots.values(), gap=0, margin=(12, 24, 24, 24))],
             main_width=1800,
             theme_config=_THEME,

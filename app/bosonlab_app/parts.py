@@ -16,7 +16,8 @@ import panel_material_ui as pmui
 from bosonlab.plots.pictures import picture
 from bosonlab.tables.writer import to_csv
 
-STYLE = (Path(__file__).parent / "assets" / "style.css").read_text(encoding="utf-8")
+ASSETS = Path(__file__).parent / "assets"
+STYLE = (ASSETS / "style.css").read_text(encoding="utf-8")
 FILL: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": 0}
 CARD = {
     "border": "1px solid var(--mui-palette-divider)",

@@ -1,13 +1,12 @@
 """A file upload whose size is limited on the server. Panel's own check it only in the browser."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import param
 from panel.custom import JSComponent
 
-from bosonlab_app.parts import STYLE
+from bosonlab_app.parts import ASSETS, STYLE
 
 
 class Upload(JSComponent):
@@ -16,7 +15,7 @@ class Upload(JSComponent):
     label = param.String()
     hint = param.String()
 
-    _esm = (Path(__file__).parent / "assets" / "upload.js").read_text(encoding="utf-8")
+    _esm = (ASSETS / "upload.js").read_text(encoding="utf-8")
 
     def __init__(
         self,

@@ -25,15 +25,21 @@ def test_it_listens_on_loopback_only(server):
 
 
 def test_the_keyboard_reaches_a_setting_and_the_link_follows(tab):
-    tab.open("home", {"data.example": "bars-2", "train.weight": HOSTILE})
-    for key in ["Tab", *["ArrowRight"] * 3, "Enter"]:
+    tab.open("data", {"data.example": "bars-2", "train.weight": HOSTILE}).sees("Each picture")
+    tab.view.get_by_role("combobox").first.press("Enter")
+    expect(tab.page.get_by_role("listbox")).to_be_visible()
+    for key in ["ArrowDown", "ArrowUp", "ArrowUp", "ArrowDown", "Enter"]:
+        tab.page.keyboard.press(key)
+    expect(tab.view.locator("dl")).to_contain_text("Travel survey")
+    tab.page.get_by_role("tab", name="Data").focus()
+    for key in ["ArrowRight", "ArrowRight", "Enter"]:
         tab.page.keyboard.press(key)
     tab.key = "train"
     tab.sees("“Word weight” must be a number")
     tab.button("More options").press("Enter")
     tab.fill("Seed", 17)
     tab.page.get_by_role("button", name="Toggle theme").press("Enter")
-    expect(tab.page).to_have_url(re.compile("view=train.*train.seed=17.*theme=dark"))
+    expect(tab.page).to_have_url(re.compile("view=train&data.example=commuters.*seed=17.*theme=dark"))
 
     tab.reload()
     expect(tab.page.locator(".mui-dark").first).to_be_visible()
