@@ -19,6 +19,12 @@ def test_the_light_drawn_at_the_end_of_a_mesh_is_the_circuits_output(modes):
     hv.render(figure, backend="bokeh")
 
 
+def test_a_gbs_program_is_drawn_with_its_squeezed_light():
+    program = bl.GaussianProblem("x1^2*x2^2", [[0.5, 0.2], [0.2, 0.3]]).program()
+    light = bl.plots.mesh(program).Segments.I.dframe()
+    assert np.allclose(light[light["x1"] == light["x1"].max()]["light"] ** 2, program.mode_photons)
+
+
 def test_outcomes_that_the_device_never_gave_are_drawn_too():
     model = bare(4, 2)
     result = bl.hardware.import_counts(model, {"1100": 500}, rng=0)

@@ -25,6 +25,7 @@ from bosonlab._files import write_atomically
 from bosonlab.born.model import Model
 from bosonlab.born.storage import load
 from bosonlab.hardware.device import Counts, HardwareError, Ticket
+from bosonlab.hardware.results import MAX_ROWS
 
 FORMAT = "bosonlab job 1"
 ACTIVE = ("queued", "running")
@@ -82,7 +83,7 @@ class Journal:
             self.durable = bool(header["spends"])
             for samples, max_shots, counts in header["runs"]:
                 self.runs.append(
-                    Run(_checks.whole("samples", samples), _checks.whole("max_shots", max_shots))
+                    Run(_checks.whole("samples", samples, 0, MAX_ROWS), _checks.whole("max_shots", max_shots))
                 )
                 self.runs[-1].update(counts, state="waiting" if samples else "completed")
             self._end = file.tell()

@@ -7,6 +7,7 @@ import holoviews as hv
 import numpy as np
 
 from bosonlab.born.tile import Tile
+from bosonlab.gaussian.program import GBSProgram
 from bosonlab.hardware import Plan, Result, to_mesh
 from bosonlab.hardware.results import compare_outcomes
 from bosonlab.plots.style import BLUE, COLOURS, INK, ORANGE, SHADES, finish, styled
@@ -17,10 +18,16 @@ _DRAWN_MODES = 48  # a larger mesh is shown as a map of its light
 _LIGHT = [f"{INK}38", f"{ORANGE}70", f"{ORANGE}A0", f"{ORANGE}D0", ORANGE]
 
 
-def mesh(tile: Tile) -> Any:
-    """Draw a tile's mesh. Waveguides glow with the light in them, and larger dots send more of it across."""
+def mesh(tile: Tile | GBSProgram) -> Any:
+    """Draw a circuit's mesh. Waveguides glow with the light in them; larger dots send more of it across."""
+    if not isinstance(tile, Tile | GBSProgram):
+        raise ValueError(
+            f"tile must be one of model.tiles or a GBS program, but got a {type(tile).__name__}."
+        )
     (settings,) = to_mesh(tile)
-    fields = [np.eye(tile.modes, tile.photons)]
+    fields = [
+        np.eye(tile.modes, tile.photons) if isinstance(tile, Tile) else np.diag(np.sinh(tile.squeezing))
+    ]
     for column in range(settings.depth):
         fields.append(settings.propagate(fields[-1], column))
     glow = np.linalg.norm(fields, axis=2)  # (columns + 1, modes): the root of the mean photon number
@@ -46,7 +53,8 @@ def mesh(tile: Tile) -> Any:
     guides = hv.Segments(pieces, ["x", "y", "x1", "y1"], "light")
     size = (2 + 6 * np.sin(settings.theta) ** 2) * min(1.6, (24 / tile.modes) ** 0.6) * 0.8
     splitters = hv.Points((settings.column, settings.mode + 0.5, size), ["x", "y"], "size")
-    photons = hv.Points((np.full(tile.photons, -1.5), np.arange(tile.photons)), ["x", "y"])
+    lit = np.flatnonzero(glow[0])
+    photons = hv.Points((np.full(len(lit), -1.5), lit), ["x", "y"])
     layers = styled(guides, color="light", cmap=_LIGHT, clim=(0, min(1, glow[-1].max())), line_width=2)
     layers *= styled(splitters, size="size", color=BLUE) * styled(photons, size=9, color=ORANGE)
     ticks = list(range(0, tile.modes, 1 + tile.modes // 9))
