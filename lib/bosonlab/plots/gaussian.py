@@ -1,6 +1,7 @@
 """Figures for Gaussian expectations: sample sizes, races of estimators, and GBS programs."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import holoviews as hv
@@ -20,6 +21,7 @@ CELLS = [
     to_hex(colour) for colour in LinearSegmentedColormap.from_list("", [RED, "white", BLUE], 41)(range(41))
 ]
 DECADES = {"K": 13, "N": 13, "scale": 22}  # of sample sizes shown above the smallest
+_live = partial(styled, framewise=True)  # so that the axes follow when a figure is updated in place
 
 
 def sample_sizes(sizes: pd.DataFrame, at: float | None = None) -> hv.Overlay:
@@ -30,14 +32,14 @@ def sample_sizes(sizes: pd.DataFrame, at: float | None = None) -> hv.Overlay:
     for (kind, method), rows in sizes.groupby(["kind", "method"]):
         curve = hv.Curve((rows[along], rows["samples"]), x, y, label=f"{method}, {kind}")
         dash = "solid" if kind == "exact" else "dashed"
-        parts.append(styled(curve, color=COLOURS[method], line_width=2.5, line_dash=dash))
+        parts.append(_live(curve, color=COLOURS[method], line_width=2.5, line_dash=dash))
     marks = hv.Scatter(_crossings(sizes), x, y, label="crossover")
-    parts.append(styled(marks, size=12, color=INK, marker="diamond"))
+    parts.append(_live(marks, size=12, color=INK, marker="diamond"))
     low = sizes["samples"].min() / 2
     high = min(sizes["samples"].max() * 3, low * 10.0 ** DECADES[along])
     if at is not None:
         parts.append(
-            styled(hv.Curve([(at, low), (at, high)], x, y), color=INK, line_width=1, line_dash="dotted")
+            _live(hv.Curve([(at, low), (at, high)], x, y), color=INK, line_width=1, line_dash="dotted")
         )
     ends = np.append(sizes[along], [] if at is None else at)
     options = {
@@ -46,12 +48,7 @@ def sample_sizes(sizes: pd.DataFrame, at: float | None = None) -> hv.Overlay:
         "ylim": (low, high),
         "legend_position": "right",
     }
-    return finish(_live(parts), height=320, **options)
-
-
-def _live(parts: list[Any]) -> hv.Overlay:
-    """Overlay `parts` so that the axes follow when the figure is updated in place."""
-    return hv.Overlay([styled(part, framewise=True) for part in parts])
+    return finish(hv.Overlay(parts), height=320, **options)
 
 
 def _crossings(sizes: pd.DataFrame) -> list[tuple[float, float]]:
@@ -78,13 +75,15 @@ def race(runs: Sequence[Convergence], truth: float, epsilon: float = 0.1) -> hv.
         values = np.vstack([run.values for run in runs if run.method == method]) / (truth or 1)
         low, middle, high = np.quantile(values, [0.1, 0.5, 0.9], axis=0)
         band, colour = hv.Area((shots, low, high), x, [y, "high"]), COLOURS[method]
-        parts.append(styled(band, fill_color=colour, fill_alpha=0.16, line_width=0))
-        parts.append(styled(hv.Curve((shots, middle), x, y, label=method), color=colour, line_width=2))
+        parts.append(_live(band, fill_color=colour, fill_alpha=0.16, line_width=0))
+        parts.append(_live(hv.Curve((shots, middle), x, y, label=method), color=colour, line_width=2))
     for edge, name in (target + epsilon, "±ε"), (target - epsilon, ""):
         line = hv.Curve((ends, [edge, edge]), x, y, label=name)
-        parts.append(styled(line, color=INK, line_width=1, line_dash="dashed"))
+        parts.append(_live(line, color=INK, line_width=1, line_dash="dashed"))
     options = {"ylim": (target - reach, target + reach)} if truth else {}
-    return finish(_live(parts), height=320, logx=True, xlim=tuple(ends), legend_position="right", **options)
+    return finish(
+        hv.Overlay(parts), height=320, logx=True, xlim=tuple(ends), legend_position="right", **options
+    )
 
 
 def advantage(gains: pd.DataFrame, rival: str = "mc") -> hv.Overlay:
