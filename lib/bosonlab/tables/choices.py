@@ -12,7 +12,7 @@ from bosonlab.tables.columns import MOST_BITS, Column
 DEFAULT_BITS = 3
 FEW = 16  # a column with no more different numbers than this keeps them all
 MOST_CATEGORIES = 1024
-TRUTH = {"false": 0, "no": 0, "true": 1, "yes": 1}
+TRUTH = {"false": 0, "no": 0, "0": 0, "true": 1, "yes": 1, "1": 1}
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|identifier|key|uuid))$|[a-z](Id|ID)$")
 
 
@@ -54,7 +54,7 @@ def choose(cells: Cells, choice: int | str | None, bits: int | None) -> Column |
 
 def _folded(word: str) -> str:
     """Return what "Red" and "red" share. In short codes, such as Aa and AA, case is taken to matter."""
-    return word.casefold() if len(word) > 2 else word
+    return word.casefold() if len(word) > 2 or word.lower() in ("no", *"yntf") else word
 
 
 def _identifier_reason(cells: Cells) -> str | None:
@@ -127,10 +127,10 @@ def levels_of(cells: Cells, column: Column) -> np.ndarray:
     if column.kind == "category":
         exact = {word: level for level, word in enumerate(column.filled)}
         folded = {_folded(word): level for word, level in exact.items()}
-        levels = (
+        found = (
             exact.get(w, folded.get(_folded(w), empty if w.lower() in EMPTY else -1)) for w in cells.words
         )
-        return np.fromiter(levels, int)
+        return np.fromiter(found, int)
     numbers = cells.numbers
     if column.kind == "binary":
         low = -1 if (numbers == -1).any() and (column.values[0] == -1 or not (numbers == 0).any()) else 0

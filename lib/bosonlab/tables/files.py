@@ -117,7 +117,8 @@ def _sniff(lines: list[str]) -> tuple[str, str]:
         counts = Counter(len(line.split() if mark == " " else line.split(mark)) for line in bare[-30:])
         shares[mark] = max((count for cells, count in counts.items() if cells > 1), default=0)
     best = max(shares[mark] for mark in "\t;|,")
-    if best * 2 < len(bare[-30:]):
+    spaced = all(re.fullmatch(r"(?:[-+]?\d+(?:,\d+)? +)+[-+]?\d+(?:,\d+)?", line) for line in bare[1:][-2:])
+    if best * 2 < len(bare[-30:]) or (spaced and len(bare) > 1):  # any commas are decimal
         return " " if shares[" "] * 3 >= len(bare[-30:]) * 2 else "\t", '"'
     marks = [mark for mark in "\t;|," if shares[mark] >= 0.8 * best]
     marks = marks[:-1] if marks[-1] == "," and marks[0] in "\t;" else marks  # those commas are decimal
@@ -171,8 +172,12 @@ def _digit_grid(
     start = 3 * content.startswith(b"\xef\xbb\xbf")
     for _ in range(layout.start):
         start = content.find(b"\n", start) + 1
-    ending = b"\r\n" if content.endswith(b"\r\n") else b"\n"
     end = 2 * layout.width - 1
+    ending = b"\r\n" if content.startswith(b"\r", start + end) else b"\n"
+    if not content.startswith(ending, start + end):
+        return None
+    if (len(content) - start) % (end + len(ending)):  # no line end, or several, after the last row
+        content = content.rstrip(b"\r\n") + ending
     count, rest = divmod(len(content) - start, end + len(ending))
     if (
         rest

@@ -50,7 +50,8 @@ def _is_header(row: Row, below: list[Row], known: Collection[str]) -> bool:
     if sum(name in known and _is_text(name) for name in names) > min(len(names), len(known)) / 2:
         return True
     if names in counting and (len(names) > 2 or len(row) > len(names) > 1):  # what pandas writes for an array
-        return not any(other[-len(names) :] == names for other in below)
+        seen = [set(other[-len(names) :]) for other in below]
+        return set(names) not in seen and (len(names) > 7 or not set(names) <= set().union(*seen))
     if below.count(row) * 4 < len(below):  # files that were joined repeat their header
         below = [other for other in below if other != row]
     like = unlike = 0
@@ -73,7 +74,7 @@ def _is_header(row: Row, below: list[Row], known: Collection[str]) -> bool:
 
 def _is_second_header(row: Row, below: list[Row]) -> bool:
     """Judge whether `row` holds units or the like: no number, and text over a column of numbers."""
-    if len(row) < 2 or any(map(_is_number, row)):
+    if len(below) < 3 or any(map(_is_number, row)):
         return False
     columns = zip(row, *(other for other in below if len(other) == len(row)), strict=True)
     return any(_is_text(cell) and any(rest) and not any(map(_is_text, rest)) for cell, *rest in columns)
@@ -95,6 +96,8 @@ def find_layout(head: list[Row], header: bool | None, known: Collection[str]) ->
         return _is_header(rows[index], below, known)
 
     def is_title(row: Row, above_header: bool) -> bool:
+        if above_header and all(map(_is_text, row)) and any(map(_is_text, rows[first])):
+            return True
         if not any(map(_is_text, row)):
             return above_header and _filled(row) == 1
         if len(row) != width:
@@ -106,6 +109,10 @@ def find_layout(head: list[Row], header: bool | None, known: Collection[str]) ->
     first = next((i for i, row in enumerate(rows[:50]) if len(row) >= width and _filled(row) > used / 2), 0)
     while rows[first][0].startswith("#") and first < min(len(rows) - 1, 50) and is_header(first + 1):
         first += 1
+    while first + 2 < min(len(rows), 50) and (width == 1 or places[first + 1] > places[first] + 1):
+        if any(map(_is_number, rows[first])) or not _is_second_header(rows[first + 1], rows[first + 2 :]):
+            break
+        first += 1  # a title as wide as the table
     named = header is not False and is_header(first)
     first = next((i for i in range(first) if not is_title(rows[i], named)), first)
     notes = [f"Skipped above the table: {_quote(row)}." for row in rows[:first][:5]]
@@ -122,9 +129,11 @@ def find_layout(head: list[Row], header: bool | None, known: Collection[str]) ->
     if not header:
         notes.append("No header was found, so the columns are named x1, x2, …")
         return Layout(places[first], width, None, rows[first:], notes)
+    if not any(map(_is_text, names)):
+        notes.append(f"The first row, {_quote(names)}, is taken for a header.")
     if len(names) < width or any(names[width:]):
         raise ValueError(f"The header {_quote(names)} has {len(names)} cells, but most rows have {width}.")
-    if len(below) > 3 and _is_second_header(below[0], below[1:]):
+    if below and _is_second_header(below[0], below[1:]):
         raise ValueError(
             f"Row {places[first + 1] + 1} looks like a second header: {_quote(below[0])}. Remove it."
         )
@@ -150,7 +159,7 @@ def _data_rows(rows: Iterable[Row], layout: Layout, limits: Limits) -> Iterator[
             limits.require(rows=number - layout.start)
         start = row[0].strip() if row else ""
         if not start and not _filled(row) and not (width == 1 and row):
-            skipped["empty rows"] += len(row) > 1
+            skipped["empty rows"] += len(row) > 1 or width == 1
         elif header and start == header[0] and list(map(clean, row[:width])) == header and width > 1:
             skipped["repeats of the header"] += 1
         elif len(row) != width and start.startswith(("#", "```")):

@@ -11,6 +11,7 @@ from bosonlab.tables.limits import Limits
 
 BYTES_A_CELL = 32  # what calamine holds for each cell of a sheet's rectangle, filled or not
 _TAG = rb"<(?:[^\s<>:]+:)?%b(?=[\s/>])"
+_SHARED = re.compile(_TAG % b"c" + rb"""(?=[^<>]*\st\s*=\s*["']s["'])[^<]*+(?:<(?:\w+:)?v>(\d+)</)?""")
 
 
 def cell_text(value: Any) -> str:
@@ -62,11 +63,11 @@ def _unpacked_size(content: bytes, limit: int) -> int:
         parts = [archive.open(member).read(member.file_size + 1) for member in members]
     shared = b"".join(part for name, part in zip(names, parts, strict=True) if "sharedstrings" in name)
     lengths = [len(item) for item in re.split(_TAG % b"si", shared)[1:]]
+    longest = max(lengths, default=0)
     size = max(size, *(BYTES_A_CELL * int(count) for count in re.findall(rb"uniqueCount\W+(\d+)", shared)), 0)
     for part in parts:
         if b"sheetData" in part:
-            uses = re.finditer(rb"""\bt\s*=\s*["']s["'][^<]*<[^<>]*>(\d+)""", part)
-            repeated = sum(lengths[int(use[1])] for use in uses)
+            repeated = sum(lengths[int(use[1])] if use[1] else longest for use in _SHARED.finditer(part))
             size = max(size, BYTES_A_CELL * _area(part), repeated)
     return size
 
