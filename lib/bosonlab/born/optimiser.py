@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bosonlab.optics.isometries import adjoint, nearest_isometry
+from bosonlab.optics.isometries import adjoint, gram, nearest_isometry, times
 
 _MOMENTUM, _MEMORY = 0.9, 0.99
 
@@ -32,8 +32,8 @@ class Adam:
         for at, group in enumerate(self.groups):
             V, mean, squares = self.stacks[at], self.means[at], self.squares[at]
             G = np.stack([gradients[index] for index in group], dtype=V.dtype)
-            overlap = adjoint(V) @ G
-            G -= V @ ((overlap + adjoint(overlap)) / 2)
+            overlap = gram(V, G)
+            G -= times(V, (overlap + adjoint(overlap)) / 2)
             flat = G.view(G.real.dtype).reshape(len(G), -1)
             squares *= _MEMORY
             squares += np.vecdot(flat, flat) * (1 - _MEMORY) / V.shape[2]

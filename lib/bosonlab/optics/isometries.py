@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bosonlab import _checks
-from bosonlab._threads import serial_blas
+from bosonlab._threads import serial_blas, slices, spread
 
 
 def as_isometry(V: ArrayLike, tolerance: float = 1e-4) -> np.ndarray:
@@ -34,10 +34,27 @@ def adjoint(matrices: np.ndarray) -> np.ndarray:
     return matrices.conj().swapaxes(-1, -2)
 
 
+def gram(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Return left†·right, for matrices or stacks, sharing tall ones among the threads."""
+    parts = spread(lambda rows: adjoint(left[..., rows, :]) @ right[..., rows, :], _row_blocks(left))
+    return np.sum(parts, axis=0)
+
+
+def times(tall: np.ndarray, square: np.ndarray) -> np.ndarray:
+    """Return tall·square, for matrices or stacks, sharing tall ones among the threads."""
+    product = np.empty(tall.shape, np.result_type(tall, square))
+    spread(lambda rows: np.matmul(tall[..., rows, :], square, out=product[..., rows, :]), _row_blocks(tall))
+    return product
+
+
+def _row_blocks(matrices: np.ndarray) -> list[slice]:
+    return slices(matrices.shape[-2], max(256, 2**16 // matrices.shape[-1]))
+
+
 def nearest_isometry(matrices: np.ndarray) -> np.ndarray:
     """Return the polar factor A·(A†A)^(−1/2) of a well-conditioned matrix, or of each in a stack."""
-    values, vectors = np.linalg.eigh(adjoint(matrices) @ matrices)
-    return matrices @ (vectors / np.sqrt(values)[..., None, :] @ adjoint(vectors))
+    values, vectors = np.linalg.eigh(gram(matrices, matrices))
+    return times(matrices, vectors / np.sqrt(values)[..., None, :] @ adjoint(vectors))
 
 
 def complex_normal(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
