@@ -103,6 +103,7 @@ def test_a_parity_level_survives_being_written_and_read():
         (typed("{o[0]},{o[1]},{o[2]},{o[3]},{s[0]},{s[1]},{s[2]}"), "name the columns"),
         (b"outcome\n0-1\n0-2\n1-2\n", "only the column"),
         (typed("{a},{b},,{s[1]},{s[2]}", "mode a,mode b,b1,b2,b3\n"), "Row 1"),
+        (typed("{a},{b},{s[0]},{s[1]},{s[2]}", "photon1,photon2,b3,b2,b1\n"), "either end"),
         (b"010\n110\n", "outcome and then its bits"),
     ],
 )

@@ -72,3 +72,10 @@ def test_limits_and_slips_are_explained(tab):
     tab.sees("from 4 to 1,024")
     tab.upload("Upload a table", "table.csv", f"0 1,00\n0 2,01\n1 2,{HOSTILE}\n".encode())
     tab.sees("Row 3 of the readout holds '<img")
+
+
+def test_the_bare_sampler_trains_on_rows_that_it_can_give(tab):
+    tab.open("towers", {"towers.tower": "bare", "towers.chosen": 1}).sees("Modes 1, 3 read as 01010")
+    tab.click("Train on this level")
+    tab.sees("Trained on another bare sampler's output")
+    assert tab.run_code()["model"].tiles[0].readout == bl.Readout.bare(5, 2)

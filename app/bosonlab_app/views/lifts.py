@@ -17,7 +17,7 @@ from bosonlab_app.view import View
 from bosonlab_app.views import levels
 
 SCOPES = {
-    "The level chosen in Towers": "level",
+    "One level": "level",
     "The bleed tower": "bleed",
     "The interpolation tower": "interpolation",
     "The parity tower": "parity",
@@ -46,7 +46,11 @@ class Lifts(View):
         label="Rows",
         doc="A fifth of them are held out for the test.",
     )
-    scope = param.Selector(objects=SCOPES, label="Levels", doc="One level, or a tower's levels side by side.")
+    scope = param.Selector(
+        objects=SCOPES,
+        label="Levels",
+        doc="One level is the one chosen in Towers, or else the bleed tower's third.",
+    )
     lifts = param.ListSelector(
         list(LIFTS),
         objects=list(LIFTS),
@@ -130,7 +134,7 @@ class Lifts(View):
         if self.rows == "table":
             data, name, lines = state.data, state.data_name, state.data_code
         else:
-            data, name, lines = levels.example(state.level.bits if state.level else 4)
+            data, name, lines = levels.example(state.level)
         bits = data.encoding.width
         if self.scope == "level" and state.level:
             if state.level.bits != bits:

@@ -67,12 +67,14 @@ class Plan:
         ]
 
     def _built_in(self) -> tuple[Tower, str]:
+        if self.kind == "bare":
+            shape = self.bits, self.photons or 2
+            return Tower([bl.Readout.bare(*shape)]), f"tower = bl.Tower([bl.Readout.bare{shape}])"
         options = {"photons": self.photons, "dilution": None if self.dilution == 1 else self.dilution}
         given = {name: value for name, value in (options | {"star": self.star}).items() if value is not None}
         builder = f"{self.kind}_tower"
-        return getattr(bl, builder)(
-            self.bits, **given
-        ), f"tower = {call(f'bl.{builder}', str(self.bits), **given)}"
+        line = f"tower = {call(f'bl.{builder}', str(self.bits), **given)}"
+        return getattr(bl, builder)(self.bits, **given), line
 
     def _typed(self) -> tuple[Tower, str]:
         values = numbers("Your levels", self.shapes)

@@ -25,6 +25,7 @@ TOWERS = {
     "Bleed (Lemma 3)": "bleed",
     "Interpolation (section 4.3)": "interpolation",
     "Parity (ours)": "parity",
+    "Bare sampler (one level)": "bare",
     "Your own levels": "own",
 }
 SHAPE = ("tower", "bits", "shapes", "photons", "dilution", "star")
@@ -74,7 +75,7 @@ class Towers(View):
         self._built = lru_cache(2)(described)
         self._model: Any = None
         self._lines: dict[str, list[str]] = {}
-        self.shape = Figure("The tower", "In the green region, photons seldom collide.")
+        self.shape = Figure("The tower", "In the shaded region, photons seldom collide.")
         self.levels = Table("Levels", "A level is onto if every row can come out of it.")
         too_large = "This level is too large to draw."
         self.diagram = Figure("From photons to bits", "Click a mode to move a photon there.", too_large)
@@ -224,7 +225,7 @@ class Towers(View):
     async def _express(self, plan: Plan, tower: Tower) -> None:
         caption, name, lines = "", "tower", []
         if tower.bits > SEARCHED_BITS or len(tower) > SEARCHED_LEVELS:
-            kind = "bleed" if plan.kind == "own" else plan.kind
+            kind = "bleed" if plan.kind in ("own", "bare") else plan.kind
             plan, name = Plan(kind, SEARCHED_BITS), f"bl.{kind}_tower({SEARCHED_BITS})"
             tower = plan.build()[0]
             caption = (
@@ -286,9 +287,7 @@ class Towers(View):
         level, state = self._level(), self.state
         levels.require_small(level)
         own = state.data.encoding.width == level.bits
-        data, name, lines = (
-            (state.data, state.data_name, state.data_code) if own else levels.example(level.bits)
-        )
+        data, name, lines = (state.data, state.data_name, state.data_code) if own else levels.example(level)
 
         def fit(progress: Progress) -> tuple[Any, Any, Any]:
             trainer = bl.Trainer(data, readout=level, steps=STEPS, rng=0)

@@ -76,7 +76,7 @@ def row_shares(data: Any, samples: Mapping[str, np.ndarray]) -> hv.Overlay:
         dots = hv.Scatter((x + 0.18 * (place - (len(samples) - 1) / 2), shares(bits)), label=label(method))
         marker = MARKERS.get(method, "circle")
         layers.append(styled(dots, color=_colour(method), marker=marker, size=7 if len(x) <= 32 else 4))
-    return finish(hv.Overlay(layers), legend_position="top", **options)
+    return finish(hv.Overlay(layers), legend_position="top", legend_cols=3, **options)
 
 
 def lift_scores(table: pd.DataFrame) -> hv.Overlay:

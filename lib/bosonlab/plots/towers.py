@@ -13,7 +13,6 @@ from bosonlab.born.readouts.bleed import Bleed
 from bosonlab.born.towers import Tower
 from bosonlab.plots.style import (
     BLUE,
-    GREEN,
     GREY,
     INK,
     ORANGE,
@@ -45,7 +44,7 @@ def tower_shape(tower: Tower, chosen: int | None = None) -> hv.Overlay:
         (grid, edge.clip(low, high), np.full(100, high)), vdims=["y", "top"], label="dilute region"
     )
     layers = [
-        styled(region, color=GREEN, alpha=0.15, line_width=0),
+        styled(region, color=SKY, alpha=0.18, line_width=0),
         styled(hv.Curve((photons, heights)), color=BLUE, line_width=1.5),
         styled(hv.Scatter((photons, heights), label="levels"), color=BLUE, size=9 if len(tower) < 30 else 3),
     ]

@@ -87,7 +87,7 @@ def read_pairs(source: Any) -> tuple[list[list[int]], list[str], int | None]:
 
 def _grid(source: Any) -> tuple[list[str], list[list[Cell]]]:
     """Return the columns' names, which may be none, and the rows."""
-    table = load_table(source, Hints(None, None, None, None, ()), _LIMITS)
+    table = load_table(source, Hints(None, None, ".", None, ()), _LIMITS)
     texts = [[_text(value) for value in values[codes].tolist()] for codes, values in table.columns]
     names = table.names or []
     if names and None not in map(_digits, names):  # not a header after all, unless it only counts the columns
@@ -107,6 +107,11 @@ def _grid(source: Any) -> tuple[list[str], list[list[Cell]]]:
             order = sorted(others, key=lambda at: list(map(int, numbers[at])))
             if order != others[::-1]:  # b3, b2, b1, b0 already has the most significant first
                 kept = [at for at in kept if at not in others] + order
+            elif len(others) > 1 and int(numbers[others[-1]][-1]):
+                raise ValueError(
+                    f"The bit columns count down from {names[others[0]][:40]!r}, so either end may be the first bit. "
+                    "Number them upwards, from the most significant."
+                )
     if not kept:
         raise ValueError("The table has no column of outcomes, patterns or bits.")
     rows = list(zip(*(texts[at] for at in kept), strict=True))
