@@ -37,7 +37,7 @@ def chances(
         drawn = hv.Histogram((edges, spaced), label=label(name, 40))
         bars.append(styled(drawn, fill_color=colour, line_color=None))
         top = max(top, heights.max())
-    look = {
+    look: dict[str, Any] = {
         "xlabel": xlabel,
         "ylabel": "probability",
         "ylim": (0, 1.35 * top),
@@ -56,7 +56,7 @@ def trends(x: ArrayLike, series: Mapping[str, ArrayLike], xlabel: str, ylabel: s
     for (name, y), colour in zip(series.items(), _colours(series), strict=True):
         curve = hv.Curve((np.asarray(x), np.asarray(y)), label=label(name, 40))
         curves.append(styled(curve, color=colour, line_width=2, line_dash=next(dashes)))
-    look = {"xlabel": xlabel, "ylabel": ylabel, "legend_position": "top_right"}
+    look: dict[str, Any] = {"xlabel": xlabel, "ylabel": ylabel, "legend_position": "top_right"}
     return finish(hv.Overlay(curves), **look | options)
 
 
@@ -68,5 +68,5 @@ def against(x: ArrayLike, series: Mapping[str, ArrayLike], xlabel: str, ylabel: 
     for (name, y), colour in zip(series.items(), _colours(series), strict=True):
         points = hv.Scatter((x, np.asarray(y)), label=label(name, 40))
         parts.append(styled(points, color=colour, size=6, alpha=0.75))
-    look = {"xlabel": xlabel, "ylabel": ylabel, "legend_position": "top_left", "xlim": ends}
+    look: dict[str, Any] = {"xlabel": xlabel, "ylabel": ylabel, "legend_position": "top_left", "xlim": ends}
     return finish(hv.Overlay(parts), **look | options)
