@@ -7,7 +7,7 @@ from browser.driving import HOSTILE
 
 def test_the_opening_example_answers_its_sliders_and_its_code_reproduces_it(tab):
     tab.open("sample_sizes", {"sample_sizes.shots": 256})
-    tab.sees("GBS wins: gbs-i needs 25,445 samples")
+    tab.sees("GBS wins: GBS-I needs 25,445 samples")
     tab.sees("ideal, lossless device")
     for title in "As the problem grows", "As the scale changes", "Race", "Where GBS wins", "GBS program":
         expect(tab.card(title).locator("canvas").first).to_be_attached()
@@ -25,21 +25,21 @@ def test_the_opening_example_answers_its_sliders_and_its_code_reproduces_it(tab)
 
 def test_presets_and_the_papers_bounds(tab):
     tab.open("sample_sizes", {"sample_sizes.example": "quadratic", "sample_sizes.shots": 256})
-    tab.sees("A classical method wins: mc needs")
+    tab.sees("A classical method wins: plain Monte Carlo needs")
     tab.choose("Problem", "Real data")
     tab.sees("384,")
     tab.choose("Problem", "Example 6.2")
-    tab.sees("gbs-i needs 643 samples")
+    tab.sees("GBS-I needs 643 samples")
     tab.view.get_by_role("slider").first.press("End")
     tab.sees("By the paper's bounds, GBS needs at least")
 
 
 def test_a_typed_problem_and_its_errors(tab):
     tab.open("sample_sizes", {"sample_sizes.example": "own", "sample_sizes.shots": 256})
-    tab.sees("10,371 for mc")
+    tab.sees("10,371 for plain Monte Carlo")
     tab.fill("Covariance", "1 2\n2 1")
     tab.sees("positive semi-definite")
-    expect(tab.view.get_by_text("10,371 for mc")).to_have_count(0)
+    expect(tab.view.get_by_text("10,371 for plain Monte Carlo")).to_have_count(0)
     tab.fill("Covariance", HOSTILE)
     tab.sees("Covariance must hold only numbers")
     tab.fill("Covariance", "[[1, 0], [0, 1]]")

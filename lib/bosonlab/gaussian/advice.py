@@ -42,11 +42,13 @@ class Recommendation:
             opening = "GBS wins" if len(self._guaranteed) > 1 else "GBS beats plain Monte Carlo"
         else:
             opening = "A classical method wins"
-        against = " and ".join(f"{size.text} for {size.method}" for size in others)
-        verdict = f"{opening}: {best.method} needs {best.text} sample{'s' * (best != 1)}"
+        against = " and ".join(f"{size.text} for {ESTIMATORS[size.method].title}" for size in others)
+        verdict = f"{opening}: {ESTIMATORS[best.method].title} needs {best.text} sample{'s' * (best != 1)}"
         verdict += f", against {against}." if others else "."
         if self.cheapest != self.method:
-            verdict += f" Counting the work on each sample too, {self.cheapest} is cheapest."
+            verdict += (
+                f" Counting the work on each sample too, {ESTIMATORS[self.cheapest].title} is cheapest."
+            )
         return f"{verdict} {CAVEAT}"
 
     @property

@@ -13,6 +13,7 @@ class Estimator(ABC):
     """A way to estimate μ from samples. Classical ones ignore `scale`."""
 
     name: str
+    title: str  # for use in a sentence
     guaranteed = True  # whether it has a Q, and so a guaranteed sample size
     min_shots = 1
     max_shots: int

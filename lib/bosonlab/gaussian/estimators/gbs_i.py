@@ -9,7 +9,7 @@ from bosonlab.gaussian.wide import log_sum
 
 
 class Importance(Counting):
-    name = "gbs-i"
+    name, title = "gbs-i", "GBS-I"
 
     def refusal(self, task: Task) -> str:
         return "" if task.copies == 2 else "it estimates only the squared problem, Σ a_I·M(I)²"

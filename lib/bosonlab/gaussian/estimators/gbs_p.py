@@ -11,7 +11,7 @@ from bosonlab.gaussian.wide import log_sum
 
 
 class Probability(Counting):
-    name = "gbs-p"
+    name, title = "gbs-p", "GBS-P"
 
     def refusal(self, task: Task) -> str:
         if task.copies == 2:

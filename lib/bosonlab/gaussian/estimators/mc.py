@@ -14,7 +14,7 @@ from bosonlab.gaussian.wide import log_size
 
 
 class MonteCarlo(Drawing):
-    name = "mc"
+    name, title = "mc", "plain Monte Carlo"
 
     def sampler(self, task: Task) -> tuple[Integrand, Callable[[np.ndarray], np.ndarray]]:
         return Integrand(task), lambda points: points

@@ -20,7 +20,7 @@ BITS = 30
 class Sobol(Estimator):
     """Shots are rounded down to a multiple of 16, and are best a power of two."""
 
-    name = "qmc"
+    name, title = "qmc", "quasi-Monte Carlo"
     guaranteed = False
     min_shots = REPLICATES
     max_shots = 10**10

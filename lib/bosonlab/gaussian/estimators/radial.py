@@ -13,7 +13,7 @@ from bosonlab.gaussian.wide import Wide, log_size
 
 
 class Radial(Drawing):
-    name = "radial"
+    name, title = "radial", "radial Monte Carlo"
 
     def refusal(self, task: Task) -> str:
         return "it needs a zero mean" if task.normal.mean[task.polynomial.used].any() else ""
