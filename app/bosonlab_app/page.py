@@ -1,7 +1,6 @@
 """The one page: a menu, the first screen, and six views that are built when they are first opened."""
 
 import asyncio
-import secrets
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib import import_module
@@ -12,9 +11,7 @@ import panel_material_ui as pmui
 from panel.custom import JSComponent
 from panel.util import edit_readonly
 
-from bosonlab.plots.style import BLUE, SKY, setup
-from bosonlab.tables import as_dataset
-from bosonlab_app.folders import Folder
+from bosonlab.plots.style import BLUE, SKY
 from bosonlab_app.parts import ASSETS, Text, column, prose
 from bosonlab_app.state import State
 from bosonlab_app.view import UNEXPECTED, View
@@ -58,7 +55,7 @@ class ListKeys(JSComponent):
 class Dashboard:
     """One visitor's page."""
 
-    def __init__(self, state: State, **options: Any) -> None:
+    def __init__(self, state: State) -> None:
         self.state = state
         self.views: dict[str, View] = {}
         self._building = asyncio.Lock()
@@ -77,7 +74,6 @@ class Dashboard:
             theme_config=_THEME,
             sx=_HEADER,
             busy_indicator=None,
-            **options,
         )
         # A Page follows the whole server's busy flag, so each visitor's click would update every other page.
         with edit_readonly(self.page):
@@ -136,23 +132,3 @@ class Dashboard:
         await self._open("train")
         train: Any = self.views["train"]
         await train.perform(train.train)
-
-
-def dashboard(data: Any = None, model: Any = None, level: Any = None, *, height: int = 760) -> Any:
-    """Return the dashboard, to show in a notebook, on your own table, model or readout.
-
-    The result's `.state` holds the `.data`, `.model` and `.level` that the dashboard is using now.
-    """
-    setup()
-    state = State(Folder(secrets.token_hex()))
-    if data is not None:
-        table = as_dataset(data, None if model is None else model.encoding)
-        state.use_data(table, "Your table", ["data = bl.tables.as_dataset(data)  # as given to dashboard()"])
-    if model is not None:
-        state.use_model(model, ["# model is the one given to dashboard()"])
-    if level is not None:
-        state.use_level(level, ["# level is the one given to dashboard()"])
-    state.query["view"] = "train" if model is not None else "data" if data is not None else "home"
-    page = Dashboard(state, height=height).page
-    page.state = state
-    return page

@@ -10,7 +10,7 @@ import secrets
 import sys
 import warnings
 import webbrowser
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -23,6 +23,7 @@ from bosonlab import _checks
 from bosonlab.tables.dataset import TableWarning
 from bosonlab_app import folders, jobs, limits
 from bosonlab_app.page import LOADER, Dashboard
+from bosonlab_app.parts import ASSETS
 from bosonlab_app.state import State
 
 USUAL_PORT = 5006
@@ -47,8 +48,8 @@ def serve(
     """
     ports = [USUAL_PORT, 0] if port is None else [_checks.whole("port", port, 0, 65535)]
     _checks.number("upload_megabytes", upload_megabytes, 0.001, limits.UPLOAD_MEGABYTES * 2)
-    if basic_auth == "":
-        raise ValueError("basic_auth must be a password or a file of them, but is empty.")
+    if basic_auth == "" or (basic_auth and basic_auth.endswith(".json") and not os.path.isfile(basic_auth)):
+        raise ValueError(f"basic_auth must be a password or a JSON file that exists, but got {basic_auth!r}.")
     try:
         local = ipaddress.ip_address("127.0.0.1" if address == "localhost" else address).is_loopback
     except ValueError as error:
@@ -58,18 +59,15 @@ def serve(
     logging.getLogger("asyncio").addFilter(_is_news)
     sys.setswitchinterval(0.001)  # the event loop waits less for a job's Python code
     pn.extension(notifications=True, disconnect_notification=_LOST)
-    server = _listen(
-        {"/": lambda: _visit(upload_megabytes, shared=not local or bool(origins))},
+    server = listen(
+        lambda: _visit(upload_megabytes, shared=not local or bool(origins)),
         ports,
         address=address,
         websocket_origin=list(origins),
         basic_auth=basic_auth,
+        login_template=str(ASSETS / "login.html"),
         cookie_secret=secrets.token_hex(32),
-        secret_key=secrets.token_bytes(32),
-        sign_sessions=True,
         transforms=[_VisitorCookie],
-        check_unused_sessions_milliseconds=3_000,
-        unused_session_lifetime_milliseconds=30_000,
     )
     host = "localhost" if address in ("0.0.0.0", "::") else f"[{address}]" if ":" in address else address
     url = f"http://{host}:{server.port}/"
@@ -91,12 +89,25 @@ def serve(
     LOADER.shutdown(wait=False, cancel_futures=True)
 
 
-def _listen(pages: dict[str, Any], ports: list[int], **options: Any) -> Any:
+def listen(page: Callable[[], Any], ports: list[int], **options: Any) -> Any:
+    """Return a server of `page`, not yet started, on the first of `ports` that is free."""
     try:
-        return pn.serve(pages, ports[0], title="bosonlab", start=False, show=False, verbose=False, **options)
+        return pn.serve(
+            {"/": page},
+            ports[0],
+            title="bosonlab",
+            start=False,
+            show=False,
+            verbose=False,
+            secret_key=secrets.token_bytes(32),
+            sign_sessions=True,
+            check_unused_sessions_milliseconds=3_000,
+            unused_session_lifetime_milliseconds=30_000,
+            **options,
+        )
     except OSError as error:
         if ports[1:]:
-            return _listen(pages, ports[1:], **options)
+            return listen(page, ports[1:], **options)
         where = f"{options['address']}, port {ports[0]}"
         raise ValueError(
             f"Cannot listen on {where}: {error.strerror}. Choose another with --port."
@@ -129,7 +140,11 @@ def _visit(upload_megabytes: float, shared: bool) -> Any:
     folder = folders.Folder(pn.state.cookies.get(_COOKIE) or secrets.token_hex(32))
     # Under any other name the page came through a proxy, or through a site that points its name at us.
     own_name = re.fullmatch(r"(localhost|127\.0\.0\.1|\[::1])(:\d+)?", pn.state.headers.get("Host", ""))
-    state = State(folder, pn.state.location, upload_megabytes, shared or not own_name)
+    return page_for(State(folder, pn.state.location, upload_megabytes, shared or not own_name))
+
+
+def page_for(state: State) -> Any:
+    """Return the page of the session that is being created. Its work stops when its tab closes."""
     context = pn.state.curdoc.session_context
     state.is_present = lambda: bool(context.session and context.session.connection_count)
     dashboard = Dashboard(state)

@@ -17,6 +17,7 @@ from bosonlab_app import limits
 from bosonlab_app.folders import Folder
 from bosonlab_app.sources import EXAMPLES, Source
 
+_CARRIED = "data data_name data_code source model model_code model_data level level_code".split()  # noqa: SIM905
 SPLIT = "train, test = data.split(0.8, rng=0)"
 
 
@@ -84,6 +85,13 @@ class State(param.Parameterized):
         """Offer a Readout to Train and Lifts. `code` defines `level`."""
         self.level_code = list(code)
         self.level = level
+
+    def carried_to(self, location: Any) -> "State":
+        """Return the state of another tab, which starts where this one is."""
+        state = State(self.folder, location, self.upload_megabytes, self.shared)
+        for name in _CARRIED:
+            setattr(state, name, getattr(self, name))
+        return state
 
     def forget(self) -> None:
         """Delete the uploaded table and the model. Jobs on real devices were paid for, and stay."""

@@ -72,7 +72,7 @@ class View(param.Parameterized):
 
     async def open(self) -> None:
         """Show the opening example, and what was wrong with the link."""
-        await self.perform(self.refresh)
+        await self.perform(self.refresh, 0)
         if self._link_problems:
             self.message.show(f"Part of the link was ignored. {' '.join(self._link_problems)}", "error")
 
@@ -143,11 +143,11 @@ class View(param.Parameterized):
         """Start `action`, in place of the one that is running."""
         pn.state.execute(partial(self.perform, action))
 
-    async def perform(self, action: Action) -> None:
+    async def perform(self, action: Action, settle: float = _SETTLE) -> None:
         """Stop the running action, then run this one and show any error of its as a message."""
         self.stop()
         self._latest = stop = threading.Event()
-        await asyncio.sleep(_SETTLE)
+        await asyncio.sleep(settle)
         async with self._turn:
             if stop.is_set():
                 return
@@ -207,7 +207,7 @@ class View(param.Parameterized):
         """Run `refresh`: now if the view is on show, and else when it next is."""
         self._overdue = self.state.view != self.key
         if not self._overdue:
-            self.run(self.refresh)
+            pn.state.execute(partial(self.perform, self.refresh, 0.01))
 
     def record(self, *lines: str) -> None:
         """Set the Python lines that reproduce the results now shown, which are no longer stale."""

@@ -149,7 +149,14 @@ def test_any_url_gives_a_setting_within_bounds_or_our_error(name, text):
 
 
 @pytest.mark.parametrize(
-    "options", [{"port": 70_000}, {"address": ""}, {"upload_megabytes": 0}, {"basic_auth": ""}]
+    "options",
+    [
+        {"port": 70_000},
+        {"address": ""},
+        {"upload_megabytes": 0},
+        {"basic_auth": ""},
+        {"basic_auth": "absent.json"},
+    ],
 )
 def test_bad_server_options_are_refused_before_listening(options):
     with pytest.raises(ValueError, match=next(iter(options))):

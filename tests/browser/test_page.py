@@ -98,14 +98,16 @@ def test_oversize_inputs_are_refused_under_a_cap(new_tab, tmp_path):
         tab = new_tab(capped.url)
         for key, query in [
             ("towers", {"towers.bits": 10**9}),
-            ("towers", {"towers.tower": "own", "towers.shapes": "(1000000000000, 100000000)"}),
-            ("sample_sizes", {"sample_sizes.example": "own", "sample_sizes.polynomial": power}),
+            ("towers", {"towers.tower": "own", "towers.shapes": "(100000000000, 100000000)"}),
             (
                 "sample_sizes",
                 {"sample_sizes.example": "own", "sample_sizes.polynomial": "(" * 900 + "x1" + ")" * 900},
             ),
         ]:
             assert re.search("limit|from \\d+ to|at most", tab.open(key, query).error()), query
+        tab.open("sample_sizes", {"sample_sizes.example": "own", "sample_sizes.polynomial": power}).error()
+        tab.fill("Covariance", "\n".join(" ".join(str(int(i == j)) for i in range(50)) for j in range(50)))
+        expect(tab.view.get_by_role("alert")).to_contain_text(re.compile("limit|at most"))
         for key, label, content in [
             ("data", "Upload a table", bomb("xl/workbook.xml", "xl/worksheets/sheet1.xml")),
             ("data", "Upload a table", b"0,1," * 5000 + b"1\n" + b"1,0," * 5000 + b"0\n"),
@@ -120,9 +122,9 @@ def test_oversize_inputs_are_refused_under_a_cap(new_tab, tmp_path):
 
 @pytest.mark.release
 def test_it_opens_in_a_notebook_on_the_users_table(new_tab, tmp_path):
-    source = """import pandas as pd, panel as pn
+    source = """import pandas as pd, bosonlab as bl
 from bosonlab_app import dashboard
-pn.config.inline = True  # there is no network here
+bl.plots.rows([[0, 1]])  # sets the notebook up for figures, which must not disturb the dashboard
 dashboard(pd.DataFrame({"mine": ["a", "b", "c", "a"] * 30, "ours": [0, 1, 1, 0] * 30}))"""
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
@@ -130,7 +132,7 @@ dashboard(pd.DataFrame({"mine": ["a", "b", "c", "a"] * 30, "ours": [0, 1, 1, 0] 
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     homes = [
-        "JUPYTER_RUNTIME_DIR",
+        "JUPYTER_DATA_DIR",
         "JUPYTERLAB_WORKSPACES_DIR",
         "JUPYTERLAB_SETTINGS_DIR",
         "BOSONLAB_VISITORS",
@@ -141,6 +143,8 @@ dashboard(pd.DataFrame({"mine": ["a", "b", "c", "a"] * 30, "ours": [0, 1, 1, 0] 
         "--LabApp.news_url=",
         "--LabApp.expose_app_in_browser=1",
     ]
+    options += ["--LabApp.extension_manager=readonly", "--LabServerApp.log_level=ERROR"]
+    options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     environment = os.environ | {name: str(tmp_path / name) for name in homes}
     lab = subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], cwd=tmp_path, env=environment)
     try:
@@ -153,15 +157,23 @@ dashboard(pd.DataFrame({"mine": ["a", "b", "c", "a"] * 30, "ours": [0, 1, 1, 0] 
         tab.page.set_viewport_size({"width": 1700, "height": 1200})
         tab.page.goto(f"{tab.url}lab/tree/own.ipynb?token={tmp_path.name}")
         expect(tab.page.get_by_text("| Idle")).to_be_visible()
+        expect(tab.page.get_by_text("from bosonlab_app")).to_be_visible()
         tab.page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
-        tab.key = "data"
-        expect(tab.card("Columns")).to_contain_text("mine")
-        tab.go("train")
-        tab.click("Train")
-        tab.sees("On test MMD²")
-        tab.page.screenshot(path="/tmp/dash_nb.png")
-        tab.problems.clear()  # JupyterLab and Panel's notebook loader have their own
+        url = tab.page.get_by_title("bosonlab", exact=True).get_attribute("src")
         tab.page.close()
+        tab.problems.clear()  # JupyterLab and the figures' loader have their own
+
+        framed = new_tab(url)  # by itself, so that any request to another host is seen
+        framed.page.goto(url.replace("key=", "key=0"))
+        expect(framed.page.get_by_text("belongs to a notebook")).to_be_visible()
+        framed.page.goto(url)
+        framed.key = "data"
+        expect(framed.card("Columns")).to_contain_text("mine")
+        framed.go("train")
+        framed.click("Train")
+        framed.sees("On test MMD²")
+        assert framed.download("PNG", "Loss").startswith(b"\x89PNG")
+        framed.page.close()
     finally:
         lab.terminate()
         lab.wait()

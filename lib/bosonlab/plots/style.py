@@ -79,7 +79,8 @@ def styled(element: Any, **options: Any) -> Any:
 
 def finish(figure: Any, height: int = 300, **options: Any) -> Any:
     """Give an element or overlay the shared look. It fills the width it is given; `options` override."""
-    if "ipykernel" in sys.modules and not _set_up.is_set():
+    in_a_cell = "ipykernel" in sys.modules and threading.current_thread() is threading.main_thread()
+    if in_a_cell and not _set_up.is_set():
         setup()
     shared: dict[str, Any] = {
         "height": height,
