@@ -28,7 +28,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, serving(folder) as server, chromium() as browser:
         tab = Tab(browser, server.url, (1280, 640))
         save(tab.open(), "start.png")
-        tab.page.set_viewport_size({"width": 1280, "height": 830})
+        tab.page.set_viewport_size({"width": 1280, "height": 806})
         tab.go("train")
         tab.click("Train")
         tab.sees("On test MMD²")

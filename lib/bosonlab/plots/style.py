@@ -130,5 +130,5 @@ def _blend_in(plot: Any, _element: Any) -> None:
     for bar in figure.select(ColorBar):
         bar.update(background_fill_alpha=0, major_label_text_color=INK, title_text_color=INK, width=12)
     for legend in figure.legend:
-        legend.update(label_text_font_size="12px", padding=4, margin=8, stylesheets=[_SMALL])
+        legend.update(label_text_font_size="12px", padding=10, stylesheets=[_SMALL])
         legend.update(label_text_color=INK, background_fill_alpha=0, border_line_alpha=0)
