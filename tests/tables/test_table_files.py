@@ -127,6 +127,11 @@ def test_every_form_gives_the_same_bits(form):
     np.testing.assert_array_equal(read(SAME_BITS[form]).bits, BITS)
 
 
+def test_a_comma_separates_cells_unless_it_can_be_decimal():
+    for data in (read("0 1,10\n0 2,11\n", decimal="."), read("pair,code\n0 1,10\n0 2,11\n")):
+        assert data.decode().to_numpy().tolist() == [["0 1", 10], ["0 2", 11]]
+
+
 def test_a_table_of_words_with_and_without_a_header():
     words = TABLE[["région", "smokes"]]
     assert read(words.to_csv(index=False)).encoding.names == list(words)

@@ -107,7 +107,7 @@ def _lines(content: bytes) -> Iterator[str]:
         yield line
 
 
-def _sniff(lines: list[str]) -> tuple[str, str]:
+def _sniff(lines: list[str], decimal: str | None) -> tuple[str, str]:
     """Return the delimiter and the quotation mark, choosing among delimiters that most lines share."""
     from clevercsv import Detector
 
@@ -118,7 +118,9 @@ def _sniff(lines: list[str]) -> tuple[str, str]:
         shares[mark] = max((count for cells, count in counts.items() if cells > 1), default=0)
     best = max(shares[mark] for mark in "\t;|,")
     spaced = all(re.fullmatch(r"(?:[-+]?\d+(?:,\d+)? +)+[-+]?\d+(?:,\d+)?", line) for line in bare[1:][-2:])
-    if best * 2 < len(bare[-30:]) or (spaced and len(bare) > 1):  # any commas are decimal
+    if best * 2 < len(bare[-30:]) or (
+        spaced and len(bare) > 1 and " " in bare[0] and decimal != "."
+    ):  # any commas are decimal
         return " " if shares[" "] * 3 >= len(bare[-30:]) * 2 else "\t", '"'
     marks = [mark for mark in "\t;|," if shares[mark] >= 0.8 * best]
     marks = marks[:-1] if marks[-1] == "," and marks[0] in "\t;" else marks  # those commas are decimal
@@ -132,7 +134,9 @@ def _from_text(content: bytes, hints: Hints, limits: Limits) -> Table:
     lines = [line for line in islice(_lines(content), HEAD) if line.strip()]
     if lines and lines[0].lstrip()[0] + content[-100:].strip()[-1:].decode("latin-1") in ("[]", "{}", "<>"):
         raise ValueError(f"The file looks like JSON, HTML or a printed list, not a table. {FORMATS}")
-    delimiter, quote = (hints.delimiter, '"') if hints.delimiter or not lines else _sniff(lines)
+    delimiter, quote = (
+        (hints.delimiter, '"') if hints.delimiter or not lines else _sniff(lines, hints.decimal)
+    )
     source = (line.strip() for line in _lines(content)) if delimiter == " " else _lines(content)
     reader = csv.reader(
         chain(source, ["\0"]), delimiter=delimiter or ",", quotechar=quote, skipinitialspace=True
