@@ -172,7 +172,9 @@ def test_one_visitors_file_and_column_names_are_not_offered_to_another():
 
     async def upload():
         await views[0].receive("private.csv", b"secret,other\n" + b"0,1\n1,0\n" * 4)
-        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
+        while not views[0].code:
+            assert not views[0].message.text
+            await asyncio.sleep(0.05)
 
     with ThreadPoolExecutor(1) as thread:  # Playwright may hold this thread's event loop
         thread.submit(asyncio.run, upload()).result()
