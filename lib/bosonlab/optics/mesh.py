@@ -69,7 +69,7 @@ class Mesh:
 
         splitters = {"column": self.column, "mode": self.mode, "theta": self.theta, "phi": self.phi}
         phases = {"column": self.depth, "mode": range(self.modes), "theta": np.nan, "phi": self.output_phases}
-        parts = {"beam splitter": splitters, "output phase": phases}
+        parts: dict[str, dict] = {"beam splitter": splitters, "output phase": phases}
         return pd.concat([pd.DataFrame({"element": e, **p}) for e, p in parts.items()], ignore_index=True)
 
     def __repr__(self) -> str:

@@ -34,7 +34,7 @@ def permanent(A: ArrayLike) -> complex | float:
     if matrix is not A and np.asarray(A).dtype.kind in "biu" and abs(value) < 2**62:
         rounding_is_enough = np.abs(matrix).sum(axis=1).prod() < 2**36
         return float(
-            round(value) if rounding_is_enough else wrapped_permanent(np.array(A, np.int64, order="C"))
+            round(value.real) if rounding_is_enough else wrapped_permanent(np.array(A, np.int64, order="C"))
         )
     return value
 
