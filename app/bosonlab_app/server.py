@@ -8,6 +8,7 @@ import os
 import re
 import secrets
 import sys
+import threading
 import warnings
 import webbrowser
 from collections.abc import Callable, Sequence
@@ -153,8 +154,8 @@ def page_for(state: State) -> Any:
     def leave(_context: Any) -> None:
         dashboard.close()
         _open.discard(dashboard)
-        if not _open:
-            LOADER.submit(_give_memory_back)
+        if not _open:  # Panel lets go of the page only after this hook
+            threading.Timer(2, _give_memory_back).start()
 
     pn.state.on_session_destroyed(leave)
     pn.state.onload(_warm_up)
