@@ -11,7 +11,7 @@ import panel_material_ui as pmui
 from panel.custom import JSComponent
 from panel.util import edit_readonly
 
-from bosonlab.plots.style import BLUE, SKY
+from bosonlab.plots.colours import BLUE, SKY
 from bosonlab_app.parts import ASSETS, Text, column, prose
 from bosonlab_app.state import State
 from bosonlab_app.view import UNEXPECTED, View
@@ -52,6 +52,12 @@ class ListKeys(JSComponent):
     _esm = (ASSETS / "keys.js").read_text(encoding="utf-8")
 
 
+class CalmLayout(JSComponent):
+    """Lays the page out once for each burst of changes."""
+
+    _esm = (ASSETS / "layout.js").read_text(encoding="utf-8")
+
+
 class Dashboard:
     """One visitor's page."""
 
@@ -68,7 +74,7 @@ class Dashboard:
         self.page = pmui.Page(
             title="bosonlab",
             site_url="",
-            header=[self._menu, ListKeys(margin=0)],
+            header=[self._menu, ListKeys(margin=0), CalmLayout(margin=0)],
             main=[column(*self._slots.values(), gap=0, margin=(12, 24, 24, 24))],
             main_width=1800,
             theme_config=_THEME,
@@ -117,6 +123,7 @@ class Dashboard:
             if key == "home" or key in self.views:
                 return
             try:
+                LOADER.submit(import_module, "bosonlab.plots.pictures")
                 loading = LOADER.submit(import_module, f"bosonlab_app.views.{key}")
                 module = await asyncio.wrap_future(loading)
                 await asyncio.to_thread(self.state.restore)

@@ -8,12 +8,11 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-import holoviews as hv
 import pandas as pd
 import panel as pn
 import panel_material_ui as pmui
 
-from bosonlab.plots.pictures import picture
+from bosonlab import plots
 from bosonlab.tables.writer import to_csv
 
 ASSETS = Path(__file__).parent / "assets"
@@ -183,6 +182,8 @@ class Figure(_Result):
 
     def stream(self, figure: Any) -> None:
         """Update the figure in place, which is faster. Each one since the last `show` must have the same layers."""
+        import holoviews as hv  # late, so that the first screen does not wait for it
+
         if self._pipe is None:
             pipe = hv.streams.Pipe(data=figure)
             self.show(hv.DynamicMap(lambda data: data, streams=[pipe]))
@@ -192,7 +193,7 @@ class Figure(_Result):
         self.value = figure
 
     def _file(self) -> bytes:
-        return picture(self.value).png
+        return plots.picture(self.value).png
 
 
 class Table(_Result):

@@ -169,7 +169,7 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 def _warm_up() -> None:
     """Load the library while the visitor reads the first screen."""
-    for module in ("sklearn.datasets", "bosonlab_app.views.train"):
+    for module in ("bosonlab.plots.pictures", "sklearn.datasets", "bosonlab_app.views.train"):
         LOADER.submit(import_module, module)
 
 

@@ -1,6 +1,7 @@
 """The Hardware view's guards, without a browser."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -26,7 +27,8 @@ def visit(cloud, tmp_path, monkeypatch):
             for action in actions:
                 await view.perform(getattr(view, action))
 
-        asyncio.run(act())
+        with ThreadPoolExecutor(1) as thread:  # Playwright may hold this thread's event loop
+            thread.submit(asyncio.run, act()).result()
         return view
 
     return visit

@@ -8,7 +8,8 @@ import pytest
 from PIL import Image
 
 import bosonlab as bl
-from bosonlab.plots.style import BLUE, label
+from bosonlab.plots.colours import BLUE
+from bosonlab.plots.style import label
 
 
 @pytest.fixture(scope="module")

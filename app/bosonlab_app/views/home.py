@@ -5,7 +5,7 @@ from typing import Any
 
 import panel_material_ui as pmui
 
-from bosonlab.plots.style import BLUE, INK, ORANGE
+from bosonlab.plots.colours import BLUE, INK, ORANGE
 from bosonlab_app.parts import CARD, column, prose, row
 from bosonlab_app.views import VIEWS
 

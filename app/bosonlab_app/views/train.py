@@ -121,7 +121,7 @@ class Train(View):
         """Choose a table as wide as the level's rows."""
         level = self.state.level
         _require_suitable(level, level.bits)
-        data, name, lines = await self.work(lambda _: levels.example(level.bits), "Making rows")
+        data, name, lines = await self.work(lambda _: levels.example(level), "Making rows")
         self.circuit = "level"
         self.state.use_data(data, name[0].upper() + name[1:], lines)
 

@@ -23,9 +23,7 @@ _MODULES = [
 
 
 def _modules() -> Iterator[ModuleType]:
-    from importlib.util import find_spec
-
-    return (import_module(f"{__name__}.{name}") for name in _MODULES if find_spec(f"{__name__}.{name}"))
+    return (import_module(f"{__name__}.{name}") for name in _MODULES)
 
 
 def __getattr__(name: str) -> Any:

@@ -12,7 +12,8 @@ from matplotlib.colors import LinearSegmentedColormap, to_hex
 from bosonlab.estimate import Estimate
 from bosonlab.gaussian.program import GBSProgram
 from bosonlab.gaussian.results import Convergence
-from bosonlab.plots.style import BLUE, COLOURS, INK, RED, finish, styled
+from bosonlab.plots.colours import BLUE, COLOURS, INK, RED
+from bosonlab.plots.style import finish, styled
 
 __all__ = ["advantage", "estimates", "gbs_program", "photon_patterns", "race", "sample_sizes"]
 

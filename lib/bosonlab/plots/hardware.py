@@ -10,7 +10,8 @@ from bosonlab.born.tile import Tile
 from bosonlab.gaussian.program import GBSProgram
 from bosonlab.hardware import Plan, Result, to_mesh
 from bosonlab.hardware.results import compare_outcomes
-from bosonlab.plots.style import BLUE, COLOURS, INK, ORANGE, SHADES, finish, styled
+from bosonlab.plots.colours import BLUE, COLOURS, INK, ORANGE, SHADES
+from bosonlab.plots.style import finish, styled
 
 __all__ = ["costs", "device_bits", "device_outcomes", "mesh"]
 

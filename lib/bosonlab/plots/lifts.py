@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from bosonlab.born.words import row_numbers
-from bosonlab.plots.style import COLOURS, GREEN, INK, finish, label, styled
+from bosonlab.plots.colours import COLOURS, GREEN, INK
+from bosonlab.plots.style import finish, label, styled
 from bosonlab.tables.dataset import as_dataset
 
 if TYPE_CHECKING:

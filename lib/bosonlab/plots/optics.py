@@ -8,7 +8,8 @@ import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bosonlab.plots.style import COLOURS, INK, PALETTE, finish, label, styled
+from bosonlab.plots.colours import COLOURS, INK, PALETTE
+from bosonlab.plots.style import finish, label, styled
 
 __all__ = ["against", "chances", "trends"]
 

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import holoviews as hv
 import numpy as np
 
-from bosonlab.plots.style import COLOURS, INK, SIGNED, finish, styled
+from bosonlab.plots.colours import COLOURS, INK, SIGNED
+from bosonlab.plots.style import finish, styled
 
 if TYPE_CHECKING:
     from bosonlab.born.card import Score

@@ -7,7 +7,8 @@ import holoviews as hv
 import numpy as np
 
 from bosonlab import _checks
-from bosonlab.plots.style import SHADES, finish, square_pixels
+from bosonlab.plots.colours import SHADES
+from bosonlab.plots.style import finish, square_pixels
 
 __all__ = ["rows"]
 

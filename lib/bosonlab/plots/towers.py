@@ -11,19 +11,8 @@ import pandas as pd
 from bosonlab.born.readouts import Readout
 from bosonlab.born.readouts.bleed import Bleed
 from bosonlab.born.towers import Tower
-from bosonlab.plots.style import (
-    BLUE,
-    GREY,
-    INK,
-    ORANGE,
-    PALETTE,
-    PINK,
-    RED,
-    SKY,
-    finish,
-    label,
-    styled,
-)
+from bosonlab.plots.colours import BLUE, GREY, INK, ORANGE, PALETTE, PINK, RED, SKY
+from bosonlab.plots.style import finish, label, styled
 
 __all__ = ["level_errors", "preimage_map", "readout_diagram", "tower_shape"]
 

@@ -5,7 +5,8 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 
-from bosonlab.plots.style import COLOURS, finish, styled
+from bosonlab.plots.colours import COLOURS
+from bosonlab.plots.style import finish, styled
 
 __all__ = ["loss"]
 
