@@ -28,29 +28,28 @@ def _walk(sums: np.ndarray, steps: np.ndarray, rows: int, signs: int, out: np.nd
     for j in range(signs + 1):
         store(out, j, 0.0)
     total = load(out, 0)
-    product = load(sums, 0)
-    for i in range(1, rows):
-        product *= load(sums, i)
-    total += product
-    for count in range(1, 1 << signs):
-        j = trailing_zeros(count)
-        negative = 1 - (count >> (j + 1) & 1)
-        store(out, j, load(out, j) + total * (1.0 - 2 * negative))
+    for count in range(
+        1 << max(signs - 1, 0)
+    ):  # each turn does both values of sign 0, from one load of the sums
+        j = trailing_zeros(count) + 1 if count else 0
+        negative = 1 - (count >> j & 1)
         step = (2 * j + negative) * rows
-        product = load(sums, 0) + load(steps, step)
-        store(sums, 0, product)
-        for i in range(1, rows - 1, 2):  # two rows a turn halve the chain of dependent products
-            first = load(sums, i) + load(steps, step + i)
-            second = load(sums, i + 1) + load(steps, step + i + 1)
-            store(sums, i, first)
-            store(sums, i + 1, second)
-            product *= first * second
-        if rows % 2 == 0:
-            first = load(sums, rows - 1) + load(steps, step + rows - 1)
-            store(sums, rows - 1, first)
-            product *= first
-        total += product * (1.0 - 2 * (count & 1))
-    if signs:
+        if count:
+            store(out, j, load(out, j) + total * (1.0 - 2 * negative))
+            store(sums, 0, load(sums, 0) + load(steps, step))
+        plus = load(sums, 0)
+        minus = plus + load(steps, rows)
+        for i in range(1, rows):
+            row = load(sums, i)
+            if count:
+                row += load(steps, step + i)
+                store(sums, i, row)
+            plus *= row
+            minus *= row + load(steps, rows + i)
+        sign = 1.0 - 2 * (count & 1)
+        store(out, 0, load(out, 0) - minus * sign)
+        total += (plus - minus if signs else plus) * sign
+    if signs > 1:
         store(out, signs - 1, load(out, signs - 1) + total)  # the walk ends with only this sign negative
     store(out, signs, total)
 
@@ -80,9 +79,10 @@ def permanent_share(unbalanced: np.ndarray, share: int, shares: int) -> complex:
     (matrix, exponent), n = _balance(unbalanced), len(unbalanced)
     across = min(n - 1, 3)
     walked = min(n - 1 - across, _WALK)
-    room = packs((2 * walked + 1) * n + walked + 1, matrix)
+    room = packs((2 * max(walked, 1) + 1) * n + walked + 1, matrix)
     sums, totals, steps = room[:n], room[n : n + walked + 1], room[n + walked + 1 :]
     for i in range(n):
+        store(steps, n + i, 0.0)
         for j in range(walked):
             store(steps, 2 * j * n + i, matrix[i, across + j] + matrix[i, across + j])
             store(steps, (2 * j + 1) * n + i, load(steps, 2 * j * n + i) * -1.0)

@@ -57,5 +57,5 @@ def _large(matrix: np.ndarray) -> complex | float:
             f"An exact permanent may have at most {MAX_SIZE} rows, but this one has {size} and would take days. "
             "For parities, estimate it with samples=."
         )
-    matrix, shares = np.ascontiguousarray(matrix), 1 << max(size - 25, min(size - 16, 3), 0)
+    matrix, shares = np.ascontiguousarray(matrix), 1 << max(size - 25, min(size - 20, 3), 1)
     return sum(spread(lambda share: permanent_share(matrix, share, shares), range(shares))) if size else 1.0
