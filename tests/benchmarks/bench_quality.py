@@ -24,7 +24,6 @@ TARGETS = {
     "nips": 1,
 }
 TARGETS |= {"blobs": None, "ising": None}
-CHIP_TARGETS = {"nltcs": 5, "plants": 5, "digits": 1.5}
 SAMPLES = 20_000
 
 
@@ -41,44 +40,37 @@ def tables(name, folder):
     return train, bl.read_table(folder / f"{name}.test.csv", encoding=train.encoding)
 
 
-def measure(train, test, seed, device):
+def measure(train, test, seed):
     start = time.perf_counter()
-    model = bl.fit(train, device=device, progress=False, rng=seed)
+    model = bl.fit(train, progress=False, rng=seed)
     found = {"seconds": time.perf_counter() - start}
     rows, tree, known = model.sample(SAMPLES, rng=seed), ChowLiu(train), np.sort(row_keys(train.bits))
     found |= {"ours": bl.mmd(rows, test).value, "tree": bl.mmd(tree.sample(SAMPLES, rng=seed), test).value}
     found |= {"copied": copied_share(rows, known), "test copied": copied_share(test.bits, known)}
-    if device:
-        return found | {"credits": bl.hardware.plan(model, device, samples=1000).cost}
     if model.bits <= 16:
         found |= {"likelihood": model.log_likelihood(test), "tree likelihood": tree.log_likelihood(test)}
         found |= {sigma: bl.mmd(rows, test, sigma=sigma).value for sigma in (0.6, 1.3)}
     return found
 
 
-def report(title, targets, folder, device=None):
-    last = "Credits for 1,000 rows" if device else "Log-likelihood (Chow–Liu)"
+def run(folder):
+    print("\n### Default models\n")
     print(
-        f"\n### {title}\n\n| Table | Bits | MMD² × 1000 | Chow–Liu | Target | Copied (test rows) | Fit | {last} |"
+        "| Table | Bits | MMD² × 1000 | Chow–Liu | Target | Copied (test rows) | Fit | Log-likelihood (Chow–Liu) |"
     )
     print("|---" * 8 + "|")
-    for name, target in targets.items():
+    for name, target in TARGETS.items():
         if not (parts := tables(name, folder)):
             continue
-        found = pd.DataFrame([measure(*parts, seed, device) for seed in range(3)]).median()
+        found = pd.DataFrame([measure(*parts, seed) for seed in range(3)]).median()
         if target:
             goal = f"{target}× below" + " **missed**" * bool(found.ours * target > found.tree)
         else:
             goal = f"0.3 at σ = 0.6 and 1.3: {1e3 * found[0.6]:.2f}, {1e3 * found[1.3]:.2f}"
             goal += " **missed**" * bool(max(found[0.6], found[1.3]) > 3e-4)
-        extra = f"{found.credits:.0f}" if device else ""
+        extra = ""
         if "likelihood" in found:
             extra = f"{found.likelihood:.2f} ({found['tree likelihood']:.2f})"
         cells = [name, parts[0].encoding.width, f"{1e3 * found.ours:.2f}", f"{1e3 * found.tree:.2f}", goal]
         cells += [f"{found.copied:.2f} ({found['test copied']:.2f})", f"{found.seconds:.1f} s", extra]
         print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def run(data):
-    report("Default models", TARGETS, data)
-    report("Models for the emulator", CHIP_TARGETS, data, bl.hardware.emulator())

@@ -8,7 +8,7 @@ from bosonlab._threads import slices, spread
 from bosonlab.optics._glynn import each_permanent, permanent_share, wrapped_permanent
 
 MAX_SIZE = 40
-_THREADED_SIZE = 18
+_THREADED_SIZE = 19
 _READY = (np.dtype(complex), np.dtype(float))
 
 
