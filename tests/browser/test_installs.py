@@ -85,7 +85,8 @@ def test_a_wheel_without_extras_on_python_311(browser, tmp_path):
 def test_a_git_url_with_extras_on_a_newer_python(browser, tmp_path):
     names = [os.environ.get("BOSONLAB_NEWER_PYTHON", "python3.12"), "python3.13", "python3.14"]
     programs = environment(names, tmp_path)
-    source = f"bosonlab[hardware,strawberryfields,cluster] @ git+{ROOT.as_uri()}"
+    url = ROOT.as_uri().replace("file://", "file://localhost")  # older pip wants a host beside extras
+    source = f"bosonlab[hardware,strawberryfields,cluster] @ git+{url}"
     run(programs / "pip", "install", "--no-compile", source)
     run(programs / "pip", "install", "--force-reinstall", "lark")  # as the README says
     use_everything(programs, tmp_path, browser)
