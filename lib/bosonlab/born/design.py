@@ -7,6 +7,7 @@ import numpy as np
 from bosonlab.born.centres import Centres, as_signs, nearest, voted_centres
 from bosonlab.born.flips import flip_isometry, flip_readouts, sharpness
 from bosonlab.born.kernels import Kernel
+from bosonlab.born.mmd import usual_weight
 from bosonlab.born.model import Model
 from bosonlab.born.readouts import Readout
 from bosonlab.born.strategy import MAX_TARGET_ROWS, Strategy
@@ -40,7 +41,7 @@ class Design(Strategy):
         self.held_rows, self.rows = np.split(self.all_rows, [np.clip(len(rows) // 8, 2, 2000)])
         self.held, self.fitted = SlicedRows.of(self.held_rows), SlicedRows.of(self.rows)
         self.row_limit = int(np.clip(_MAX_CELLS // self.width, 4000, 20_000))
-        broad, fine = min(2, self.width / 4), min(6, 0.375 * self.width)
+        broad, fine = usual_weight(self.width), min(6, 0.375 * self.width)
         self.kernel = Kernel.mixture([broad, broad, broad, fine])
         self.rates = {broad / self.width: 0.75, fine / self.width: 0.25}  # the same kernel, by flip rates
         self.floor = min(0.02, 0.5 / self.width)  # the least flip rate, as a share of the rarer value's

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from bosonlab.born.kernels import Kernel
+from bosonlab.born.mmd import usual_weight
 from bosonlab.born.readouts import Readout
 from bosonlab.born.readouts.base import GUIDED_DRAWS
 from bosonlab.born.words import SlicedRows
@@ -56,7 +57,7 @@ def default_kernel(width: int, lifted_photons: int = 0) -> Kernel:
     once. With many photons, such parities are too faint to learn from, and the words get lighter again.
     """
     if not lifted_photons:
-        return Kernel.mixture([min(2, width / 4), min(4, 0.4 * width)])
+        return Kernel.mixture([usual_weight(width), min(4, 0.4 * width)])
     rate = min(1, 6 / lifted_photons) / lifted_photons
     return Kernel.mixture(
         [width * min(caught * rate, cap) for caught, cap in [(1, 0.2), (2, 0.35), (4, 0.5)]]

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from bosonlab import _checks
 from bosonlab.born.readouts import ranks
 from bosonlab.born.words import row_keys
+from bosonlab.optics.outcomes import collision_free
 
 LIFTS = ("deterministic", "stochastic", "guided")
 GUIDED_DRAWS = 8
@@ -254,7 +255,7 @@ class Readout:
     def _accepts(self, shots: np.ndarray) -> np.ndarray:
         if self.keeps_collisions:
             return np.ones(len(shots), bool)
-        return (shots[:, 0] >= 0) & (shots[:, 1:] != shots[:, :-1]).all(axis=1)
+        return collision_free(shots)
 
     def _read(self, shots: np.ndarray) -> np.ndarray:
         raise NotImplementedError

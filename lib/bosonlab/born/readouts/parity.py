@@ -8,6 +8,7 @@ import numpy as np
 
 from bosonlab import _checks
 from bosonlab.born.readouts.base import Readout, as_rows
+from bosonlab.born.words import pack
 
 MAX_PHOTONS = 10_000
 MAX_TRANSFORM_BITS = 16
@@ -72,11 +73,8 @@ class Parity(Readout):
 
 def xor_patterns(patterns: np.ndarray, shots: np.ndarray) -> np.ndarray:
     """Return the XOR of the patterns that each shot indexes; index -1 adds nothing."""
-    modes, bits = patterns.shape
-    packed = np.zeros((modes + 1, -(-bits // 64) * 8), np.uint8)
-    packed[:modes, : -(-bits // 8)] = np.packbits(patterns, axis=1)
-    words = packed.view(np.uint64)
+    words = np.pad(pack(patterns), [(0, 1), (0, 0)])
     total = np.zeros((len(shots), words.shape[1]), np.uint64)
     for photon in shots.T:
         total ^= words.take(photon, axis=0)
-    return np.unpackbits(total.view(np.uint8), axis=1, count=bits)
+    return np.unpackbits(total.view(np.uint8), axis=1, count=patterns.shape[1], bitorder="little")
