@@ -28,9 +28,7 @@ def distribution(model):
     """Row -> probability, by summing over every combination of the tiles' outcomes."""
     total = {(0,) * model.bits: 1.0}
     for tile in model.tiles:
-        shots = optics_truth.distribution(
-            tile.isometry, tile.noise.transmittance, tile.noise.indistinguishability
-        )
+        shots = optics_truth.distribution(tile.isometry, tile.noise.transmittance, tile.noise.indistinguishability)
         shots = optics_truth.post_selected(shots) if tile.keeps == "distinct" else shots
         grown = defaultdict(float)
         for (row, p), (bits, q) in itertools.product(

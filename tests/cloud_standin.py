@@ -92,11 +92,7 @@ class StandIn:
             specs.architecture = pcvl.Experiment(self.limits.get("max_mode_count", 12))
             for mode in range(specs.architecture.m):
                 specs.architecture.add(mode, self.detector)
-        record = {
-            "status": self.status,
-            "type": "qpu",
-            "specs": serialize_specs_backward_compatibility(specs),
-        }
+        record = {"status": self.status, "type": "qpu", "specs": serialize_specs_backward_compatibility(specs)}
         return 200, record | ({"perfs": self.figures} if self.figures else {})
 
     def queue(self, _, body):
@@ -182,9 +178,7 @@ class _Handler(BaseHTTPRequestHandler):
         cloud = self.cloud
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
         route, act, argument = cloud.route(urlsplit(self.path).path)
-        token = self.headers.get("X-Auth-Token") or self.headers.get("Authorization", "").removeprefix(
-            "Bearer "
-        )
+        token = self.headers.get("X-Auth-Token") or self.headers.get("Authorization", "").removeprefix("Bearer ")
         with cloud.lock:
             cloud.requests.append(route)
             fault = cloud.faults[route].pop(0) if cloud.faults[route] else None

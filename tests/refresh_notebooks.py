@@ -18,9 +18,7 @@ def is_static(output):
     """Whether an output means anything without a running kernel."""
     if output.output_type == "stream":
         return output.name == "stdout"
-    return (
-        bool(output.data) and set(output.data) <= STATIC and "<script" not in output.data.get("text/html", "")
-    )
+    return bool(output.data) and set(output.data) <= STATIC and "<script" not in output.data.get("text/html", "")
 
 
 def run(path):

@@ -49,9 +49,7 @@ hv.DynamicMap(lambda data: hv.Curve([fail(data)]), streams=[pipe])
     "wiring",
     [
         pytest.param("w.interact(fail, x=slider)", id="interact"),
-        pytest.param(
-            "slider.observe(lambda c: fail(c.new), 'value')", id="observe", marks=pytest.mark.release
-        ),
+        pytest.param("slider.observe(lambda c: fail(c.new), 'value')", id="observe", marks=pytest.mark.release),
         pytest.param(LIVE_PLOT, id="later frame", marks=pytest.mark.release),
     ],
 )

@@ -23,8 +23,6 @@ def test_blas_is_serial_in_any_thread_and_then_restored():
 
 
 def test_spread_keeps_the_order_nests_and_passes_errors_on():
-    assert spread(lambda row: sum(spread(abs, range(-row, 0))), range(50)) == [
-        n * (n + 1) // 2 for n in range(50)
-    ]
+    assert spread(lambda row: sum(spread(abs, range(-row, 0))), range(50)) == [n * (n + 1) // 2 for n in range(50)]
     with pytest.raises(ZeroDivisionError):
         spread(lambda number: 1 / number, range(-50, 50))

@@ -59,9 +59,7 @@ def main() -> None:
 @click.option(
     "--basic-auth", envvar="BOSONLAB_BASIC_AUTH", show_envvar=True, help="A password, or a JSON file of them."
 )
-@click.option(
-    "--origin", "origins", multiple=True, metavar="HOST[:PORT]", help="A reverse proxy's public name."
-)
+@click.option("--origin", "origins", multiple=True, metavar="HOST[:PORT]", help="A reverse proxy's public name.")
 @click.option("--upload-megabytes", type=click.FloatRange(0, min_open=True), help="The largest upload.")
 def app(**options: Any) -> None:
     """Start the dashboard."""
@@ -103,19 +101,11 @@ def lab(folder: Path, copy_only: bool, jupyter_options: tuple[str, ...]) -> None
 @click.option("--steps", type=click.IntRange(0), help="Training steps.  [default: chosen from the data]")
 @click.option("--drop", multiple=True, metavar="NAME", help="Leave a column out.")
 @click.option("--bits", type=int, help="Bits for each column of numbers.")
-@click.option(
-    "--column", multiple=True, metavar="NAME=BITS|category", help="Choose how one column becomes bits."
-)
+@click.option("--column", multiple=True, metavar="NAME=BITS|category", help="Choose how one column becomes bits.")
 @click.option("--force", is_flag=True, help="Replace the output even if it is not a model.")
 @file_options
 def fit(
-    file: Path,
-    output: Path,
-    seed: int | None,
-    steps: int | None,
-    column: list[str],
-    force: bool,
-    **reading: Any,
+    file: Path, output: Path, seed: int | None, steps: int | None, column: list[str], force: bool, **reading: Any
 ) -> None:
     """Train a Born machine on a table: CSV, TSV, text, xlsx or npy.
 
@@ -125,14 +115,10 @@ def fit(
     if output.exists() and output.stat().st_size and not force and not _is_model(output):
         raise ValueError(f"{output} exists and is not a model. Choose another name, or add --force.")
     pairs = (choice.rpartition("=") for choice in column)
-    data = _read(
-        file, columns={name: int(how) if how.isdecimal() else how for name, _, how in pairs}, **reading
-    )
+    data = _read(file, columns={name: int(how) if how.isdecimal() else how for name, _, how in pairs}, **reading)
     if any(code.kind != "binary" for code in data.encoding.columns):
         for name, kind, bits, values in data.encoding.summary().head(40).itertuples(index=False):
-            _tell(
-                f"  {name:<20} {kind:<9}{bits:>2} bits  {values if len(values) < 80 else values[:77] + '...'}"
-            )
+            _tell(f"  {name:<20} {kind:<9}{bits:>2} bits  {values if len(values) < 80 else values[:77] + '...'}")
     model = bl.fit(data, steps=steps, progress=sys.stderr.isatty(), rng=seed)
     model.save(output)
     _tell(f"Saved {output}: {len(model.tiles)} tiles, {len(model.history)} steps, seed {model.made['seed']}.")

@@ -36,8 +36,5 @@ def launcher() -> dict[str, Any]:
     return {
         "command": [sys.executable, "-m", "bosonlab_app", "app", "--port", "{port}", "--no-browser"],
         "timeout": 120,
-        "launcher_entry": {
-            "title": "bosonlab dashboard",
-            "icon_path": str(Path(__file__).with_name("icon.svg")),
-        },
+        "launcher_entry": {"title": "bosonlab dashboard", "icon_path": str(Path(__file__).with_name("icon.svg"))},
     }

@@ -49,13 +49,9 @@ class Pool:
         """Put `job` at the back of the queue, or refuse it."""
         with self._changed:
             if len(self._queue) >= limits.JOBS:
-                raise ValueError(
-                    f"The server is busy: its limit is {limits.JOBS} jobs at once. Try again soon."
-                )
+                raise ValueError(f"The server is busy: its limit is {limits.JOBS} jobs at once. Try again soon.")
             if sum(other.owner == job.owner for other in self._queue) >= limits.JOBS_A_VISITOR:
-                raise ValueError(
-                    f"The limit is {limits.JOBS_A_VISITOR} jobs at once. Stop one, or wait for it."
-                )
+                raise ValueError(f"The limit is {limits.JOBS_A_VISITOR} jobs at once. Stop one, or wait for it.")
             self._queue.append(job)
 
     def runs(self, job: "Job") -> bool:
@@ -86,9 +82,7 @@ POOL = Pool(min(os.cpu_count() or 1, 4))
 class Job:
     """Runs `work(progress)`. Each call of `progress(fraction, label)` may wait for a turn, or raise Stopped."""
 
-    def __init__(
-        self, work: Callable[[Progress], Any], owner: str, stop: threading.Event, pool: Pool = POOL
-    ) -> None:
+    def __init__(self, work: Callable[[Progress], Any], owner: str, stop: threading.Event, pool: Pool = POOL) -> None:
         self.owner, self.stop, self._pool = owner, stop, pool
         self.fraction: float | None = None
         self.label: str | None = None

@@ -89,9 +89,7 @@ class Dashboard:
         self._reveal()
         state.param.watch(self._switch, "view")
         self._menu.param.watch(lambda event: self.show(_KEYS[event.new]), "active")
-        self.page.param.watch(
-            lambda event: state.link({"theme": "dark" if event.new else None}), "dark_theme"
-        )
+        self.page.param.watch(lambda event: state.link({"theme": "dark" if event.new else None}), "dark_theme")
         pn.state.onload(partial(self._open, state.view))
 
     def show(self, key: str) -> None:

@@ -18,11 +18,7 @@ from bosonlab.tables.writer import to_csv
 ASSETS = Path(__file__).parent / "assets"
 STYLE = (ASSETS / "style.css").read_text(encoding="utf-8")
 FILL: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": 0}
-CARD = {
-    "border": "1px solid var(--mui-palette-divider)",
-    "border-radius": "12px",
-    "padding": "10px 16px 14px",
-}
+CARD = {"border": "1px solid var(--mui-palette-divider)", "border-radius": "12px", "padding": "10px 16px 14px"}
 # Panel hides a scroll button in each column, which would take a gap or a grid cell.
 _COLUMN = """.scroll-button { display: none }
 :host([class*="card-"]) { align-self: stretch !important; height: auto !important }"""
@@ -62,9 +58,7 @@ def folded(title: str, *parts: Any) -> Any:
     return column(toggle, content, gap=8)
 
 
-def download(
-    label: str, filename: str, content: Callable[[], Awaitable[bytes | None]], **options: Any
-) -> Any:
+def download(label: str, filename: str, content: Callable[[], Awaitable[bytes | None]], **options: Any) -> Any:
     """Return a button that downloads what `content` gives, unless that is None."""
     button = pmui.FileDownload(label=label, filename=filename, **{"margin": 0, "size": "small"} | options)
 
@@ -107,9 +101,7 @@ class Facts(pn.viewable.Viewer):
 
     def show(self, facts: Mapping[str, object]) -> None:
         """Replace the figures."""
-        items = [
-            f"<div><dt>{escape(name)}</dt><dd>{escape(str(fact))}</dd></div>" for name, fact in facts.items()
-        ]
+        items = [f"<div><dt>{escape(name)}</dt><dd>{escape(str(fact))}</dd></div>" for name, fact in facts.items()]
         self._pane.param.update(object=f'<dl class="facts">{"".join(items)}</dl>', visible=bool(facts))
 
     def __panel__(self) -> Any:
@@ -124,9 +116,7 @@ class Card(pn.viewable.Viewer):
         self.caption = Text(caption, "caption")
         head = prose(f"<h2>{escape(title)}</h2>")
         head = head if corner is None else pn.Row(head, corner, **FILL)
-        self._frame = column(
-            head, self.caption, *parts, gap=4, styles=CARD, css_classes=[f"card-{_slug(title)}"]
-        )
+        self._frame = column(head, self.caption, *parts, gap=4, styles=CARD, css_classes=[f"card-{_slug(title)}"])
 
     @property
     def visible(self) -> bool:
@@ -170,9 +160,7 @@ class Figure(_Result):
 
     def __init__(self, title: str, caption: str = "", empty: str = "Working…") -> None:
         self._pipe: Any = None
-        super().__init__(
-            title, caption, empty, pn.pane.HoloViews(backend="bokeh", linked_axes=False, **FILL), "png"
-        )
+        super().__init__(title, caption, empty, pn.pane.HoloViews(backend="bokeh", linked_axes=False, **FILL), "png")
 
     def show(self, figure: Any, caption: str | None = None) -> None:
         """Draw `figure` afresh; None empties the card."""
@@ -215,9 +203,7 @@ class Table(_Result):
         )
         html = f'<div class="scroll" tabindex="0"><table><thead><tr>{head}</thead><tbody>{body}</table></div>'
         if part.shape != frame.shape:
-            html += (
-                f'<p class="caption">The CSV has all {len(frame):,} rows and {frame.shape[1]:,} columns.</p>'
-            )
+            html += f'<p class="caption">The CSV has all {len(frame):,} rows and {frame.shape[1]:,} columns.</p>'
         self._pane.object = html
 
     def _file(self) -> bytes:

@@ -50,11 +50,7 @@ class Run:
             return [*self._preamble, f"model = bl.fit{self._arguments}"]
         lines, taken = [f"trainer = bl.Trainer{self._arguments}"], 0
         for step in [*self._extended_at, len(self.trainer.history)]:
-            lines += [
-                f"for _ in range({step - taken}):",
-                "    trainer.step()",
-                f"trainer.extend({self._round})",
-            ]
+            lines += [f"for _ in range({step - taken}):", "    trainer.step()", f"trainer.extend({self._round})"]
             taken = step
         return [*self._preamble, *lines[:-1], "model = trainer.model"]
 
@@ -66,9 +62,7 @@ class Run:
             trainer.extend(self._round)
         framed, kept = 0.0, time.monotonic()
         while not trainer.done:
-            progress(
-                len(trainer.history) / trainer.steps, f"Step {len(trainer.history):,} of {trainer.steps:,}"
-            )
+            progress(len(trainer.history) / trainer.steps, f"Step {len(trainer.history):,} of {trainer.steps:,}")
             trainer.step()
             if (now := time.monotonic()) > framed:
                 self.frame = (list(trainer.history), list(trainer.held_out), preview(trainer.model))

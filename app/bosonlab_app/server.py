@@ -74,10 +74,7 @@ def serve(
     url = f"http://{host}:{server.port}/"
     print(f"bosonlab is at {url} (Ctrl-C stops it)", flush=True)
     if not local and not basic_auth:
-        print(
-            "Anyone who can reach this computer can use it. --basic-auth asks them for a password.",
-            flush=True,
-        )
+        print("Anyone who can reach this computer can use it. --basic-auth asks them for a password.", flush=True)
     server.start()
     server.io_loop.add_callback(folders.expire)
     server.io_loop.add_callback(PeriodicCallback(folders.expire, 3_600_000).start)
@@ -110,9 +107,7 @@ def listen(page: Callable[[], Any], ports: list[int], **options: Any) -> Any:
         if ports[1:]:
             return listen(page, ports[1:], **options)
         where = f"{options['address']}, port {ports[0]}"
-        raise ValueError(
-            f"Cannot listen on {where}: {error.strerror}. Choose another with --port."
-        ) from error
+        raise ValueError(f"Cannot listen on {where}: {error.strerror}. Choose another with --port.") from error
 
 
 class _VisitorCookie(OutputTransform):

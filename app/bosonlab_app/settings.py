@@ -31,9 +31,7 @@ def checked(setting: param.Parameter, value: Any) -> Any:
         value = math.inf if isinstance(value, int) and abs(value) > 1e300 else value
         if isinstance(setting, param.Integer):
             return _checks.whole(name, value, low or 0, high)
-        return _checks.number(
-            name, value, -math.inf if low is None else low, math.inf if high is None else high
-        )
+        return _checks.number(name, value, -math.inf if low is None else low, math.inf if high is None else high)
     if isinstance(setting, param.Selector):
         values = value if isinstance(setting, param.ListSelector) and isinstance(value, list) else [value]
         if any(each not in list(setting.objects) for each in values):
@@ -71,9 +69,7 @@ def widget_for(setting: param.Parameter, value: Any, kind: Any = None, **options
     usual: dict[str, Any] = {"step": getattr(setting, "step", None)}
     if "size" in kind.param and isinstance(kind.size, str):  # in some widgets it counts lines
         usual["size"] = "small"
-    usual["helper_text" if "helper_text" in kind.param else "description"] = " ".join(
-        (setting.doc or "").split()
-    )
+    usual["helper_text" if "helper_text" in kind.param else "description"] = " ".join((setting.doc or "").split())
     if isinstance(setting, param.Selector):
         usual["options"] = setting.get_range()
     if isinstance(setting, param.Number) and "Slider" in kind.__name__:

@@ -101,9 +101,7 @@ class State(param.Parameterized):
     def link(self, settings: dict[str, str | None]) -> None:
         """Put settings in the URL; None takes one out."""
         query = self.query | settings
-        self.query = {
-            key: text for key, text in query.items() if text is not None and len(text) <= limits.URL_TEXT
-        }
+        self.query = {key: text for key, text in query.items() if text is not None and len(text) <= limits.URL_TEXT}
         if self._location:
             self._location.search = "?" + urlencode(self.query)
 

@@ -22,12 +22,7 @@ Result = TypeVar("Result")
 Action = Callable[[], Awaitable[Any]]
 UNEXPECTED = "That failed unexpectedly. The server's log has the details."
 _SHARED = {"data": "The table", "model": "The model", "level": "The chosen level"}
-_STICKY = {
-    "position": "sticky",
-    "top": "0",
-    "z-index": "5",
-    "background": "var(--mui-palette-background-paper)",
-}
+_STICKY = {"position": "sticky", "top": "0", "z-index": "5", "background": "var(--mui-palette-background-paper)"}
 _BEAT = 0.3  # seconds between reports of progress
 _SETTLE = 0.1  # seconds; Panel delivers a typed value a little later than the click that follows it
 
@@ -105,9 +100,7 @@ class View(param.Parameterized):
         widget.param.watch(take, "value_throttled" if "Slider" in type(widget).__name__ else "value")
         self.param.watch(lambda event: setattr(widget, "value", event.new), name)
         if "options" in widget.param:
-            self.param.watch(
-                lambda _: setattr(widget, "options", self.param[name].get_range()), name, "objects"
-            )
+            self.param.watch(lambda _: setattr(widget, "options", self.param[name].get_range()), name, "objects")
         return widget
 
     def button(self, label: str, action: Action, **options: Any) -> Any:
@@ -134,9 +127,7 @@ class View(param.Parameterized):
             finally:
                 button.loading = False
 
-        button = download(
-            label, filename, made, **{"variant": "outlined", "sizing_mode": "stretch_width"} | options
-        )
+        button = download(label, filename, made, **{"variant": "outlined", "sizing_mode": "stretch_width"} | options)
         return button
 
     def run(self, action: Action) -> None:
@@ -168,10 +159,7 @@ class View(param.Parameterized):
         self._latest.set()
 
     async def work(
-        self,
-        work: Callable[[Progress], Result],
-        label: str = "Working",
-        meanwhile: Callable[[], None] | None = None,
+        self, work: Callable[[Progress], Result], label: str = "Working", meanwhile: Callable[[], None] | None = None
     ) -> Result:
         """Return `work(progress)`, run as a job. `meanwhile` may draw what it has so far, a few times a second.
 
@@ -199,9 +187,7 @@ class View(param.Parameterized):
 
     async def aside(self, work: Callable[[], Result]) -> Result:
         """Return `work()`, run as a short job that Stop does not touch."""
-        return await asyncio.wrap_future(
-            Job(lambda _: work(), self.state.folder.name, threading.Event()).result
-        )
+        return await asyncio.wrap_future(Job(lambda _: work(), self.state.folder.name, threading.Event()).result)
 
     def renew(self, *_events: Any) -> None:
         """Run `refresh`: now if the view is on show, and else when it next is."""

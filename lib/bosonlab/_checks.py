@@ -21,9 +21,7 @@ def whole(name: str, value: Any, low: int = 0, high: int | None = None) -> int:
 
 def number(name: str, value: Any, low: float, high: float, *, strict: bool = False) -> float:
     """Return `value` as a float in [low, high], or in (low, high) if `strict`."""
-    if not isinstance(value, Real) or not (
-        low < float(value) < high if strict else low <= float(value) <= high
-    ):
+    if not isinstance(value, Real) or not (low < float(value) < high if strict else low <= float(value) <= high):
         span = f"strictly between {low:g} and {high:g}" if strict else f"from {low:g} to {high:g}"
         raise ValueError(f"{name} must be a number {span}, but got {value!r}.")
     return float(value)

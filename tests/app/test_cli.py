@@ -40,9 +40,7 @@ def test_help_loads_no_heavy_library():
 def test_fit_and_sample_agree_with_the_library(model):
     fitted = run("fit survey.csv -o new.npz --seed 0 --steps 10")
     assert "Left out column 'id'" in fitted.stderr and not fitted.stdout
-    rows = pd.read_csv(
-        io.StringIO(run("sample new.npz -n 50 --seed 1").stdout), dtype={"satisfaction": "Int64"}
-    )
+    rows = pd.read_csv(io.StringIO(run("sample new.npz -n 50 --seed 1").stdout), dtype={"satisfaction": "Int64"})
     pd.testing.assert_frame_equal(rows, model.decode(model.sample(50, rng=1)))
 
 

@@ -5,9 +5,7 @@ import pytest
 from bosonlab_app.views.gaussian_problems import Typed, preset
 
 
-@pytest.mark.parametrize(
-    "cov", ["2, -1\n-1, 2", "2\t−1\r\n−1\t2\r\n", "[[2, -1], [-1, 2]]", "[2 -1; -1 2e0]"]
-)
+@pytest.mark.parametrize("cov", ["2, -1\n-1, 2", "2\t−1\r\n−1\t2\r\n", "[[2, -1], [-1, 2]]", "[2 -1; -1 2e0]"])
 def test_ways_to_type_a_covariance(cov):
     assert Typed("x1*x2", cov, "[1, 3]").read()[0].exact() == 2
 

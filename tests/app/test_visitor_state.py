@@ -135,8 +135,7 @@ def test_a_setting_survives_the_url(name):
 @settings(derandomize=True, max_examples=300, database=None)
 @given(
     st.sampled_from(NAMES),
-    st.text('0123456789.e-[]{}",:ab')
-    | st.sampled_from(["NaN", "1e999", "9" * 999, "[" * 1999, "null", "true"]),
+    st.text('0123456789.e-[]{}",:ab') | st.sampled_from(["NaN", "1e999", "9" * 999, "[" * 1999, "null", "true"]),
 )
 def test_any_url_gives_a_setting_within_bounds_or_our_error(name, text):
     example = Example()
@@ -150,13 +149,7 @@ def test_any_url_gives_a_setting_within_bounds_or_our_error(name, text):
 
 @pytest.mark.parametrize(
     "options",
-    [
-        {"port": 70_000},
-        {"address": ""},
-        {"upload_megabytes": 0},
-        {"basic_auth": ""},
-        {"basic_auth": "absent.json"},
-    ],
+    [{"port": 70_000}, {"address": ""}, {"upload_megabytes": 0}, {"basic_auth": ""}, {"basic_auth": "absent.json"}],
 )
 def test_bad_server_options_are_refused_before_listening(options):
     with pytest.raises(ValueError, match=next(iter(options))):

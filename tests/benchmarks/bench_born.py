@@ -29,21 +29,15 @@ def run(data):
             clock(f"score with all baselines, {size}", partial(bl.score, model, test, train), once=True)
             words = bl.Kernel.gaussian(2).words(bits, 10_000, np.random.default_rng(0))
             clock(
-                f"10,000 data parities, {size}",
-                lambda train=train, words=words: words.parities(SlicedRows.of(train)),
+                f"10,000 data parities, {size}", lambda train=train, words=words: words.parities(SlicedRows.of(train))
             )
             clock(f"Chow–Liu, {size}", partial(ChowLiu, train))
         if rows <= 3001:
             clock(f"100,000 samples, {bits} bits", partial(model.sample, 100_000, rng=0))
             clock(f"save and load, {bits} bits", lambda model=model: bl.load(model.to_bytes()))
-            clock(
-                f"mmd, 10,000 against 1,000 rows, {bits} bits",
-                partial(bl.mmd, model.sample(10_000, rng=0), test),
-            )
+            clock(f"mmd, 10,000 against 1,000 rows, {bits} bits", partial(bl.mmd, model.sample(10_000, rng=0), test))
     clock(
-        "fit for the emulator, 3,001 × 53",
-        partial(fit, clustered(3001, 53), device=bl.hardware.emulator()),
-        once=True,
+        "fit for the emulator, 3,001 × 53", partial(fit, clustered(3001, 53), device=bl.hardware.emulator()), once=True
     )
     for bits in (13, 19):
         clock(f"exact probabilities, {bits} bits", fit(clustered(3001, bits), steps=30).probabilities)

@@ -33,14 +33,9 @@ def figures():
     score = bl.score(bl.fit(train, steps=40, progress=False, rng=0), test, train)
     random = np.random.default_rng(0)
     draws = {"rows of digits": partial(bl.plots.rows, train)}
-    draws |= {
-        f"rows of {n:,} bits": partial(bl.plots.rows, random.integers(0, 2, (40, n))) for n in (9, 1999)
-    }
+    draws |= {f"rows of {n:,} bits": partial(bl.plots.rows, random.integers(0, 2, (40, n))) for n in (9, 1999)}
     draws |= {f"loss of {n:,} steps": partial(bl.plots.loss, list(random.random(n))) for n in (300, 100_000)}
-    draws |= {
-        name: partial(getattr(bl.plots, name), score)
-        for name in ("score_curves", "marginals", "correlations")
-    }
+    draws |= {name: partial(getattr(bl.plots, name), score) for name in ("score_curves", "marginals", "correlations")}
     for name, draw in draws.items():
         clock(f"{name}, live", lambda draw=draw: hv.render(draw(), backend="bokeh"))
     for name in ("rows of digits", "score_curves"):
@@ -79,23 +74,9 @@ def a_class():
     click, redraw = (np.percentile(times, 95) for times in (report.clicks, report.redraws))
     before, peak, after = report.megabytes.values()
     row("visitors that fail", report.failures, "", "0", not report.failures)
-    row(
-        "a control answers, 95th percentile",
-        duration(click),
-        f"{len(report.clicks)} clicks",
-        "1 s",
-        click <= 1,
-    )
-    row(
-        "another table is read and drawn, 95th percentile", duration(redraw), f"{len(report.redraws)} changes"
-    )
-    row(
-        "peak memory",
-        f"{peak:.0f} MB",
-        f"{before:.0f} MB before, {after:.0f} MB after",
-        "2,000 MB",
-        peak < 2000,
-    )
+    row("a control answers, 95th percentile", duration(click), f"{len(report.clicks)} clicks", "1 s", click <= 1)
+    row("another table is read and drawn, 95th percentile", duration(redraw), f"{len(report.redraws)} changes")
+    row("peak memory", f"{peak:.0f} MB", f"{before:.0f} MB before, {after:.0f} MB after", "2,000 MB", peak < 2000)
 
 
 def run(_data):

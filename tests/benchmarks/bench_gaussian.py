@@ -46,10 +46,7 @@ def moments():
     race(f"the {len(needed)} moments of Example 6.1 at K = 50, Q included", ours, grid, 2)
     slow = seconds(lambda: thewalrus.hafnian_repeated(example.cov, needed[len(needed) // 3].tolist()))[0]
     row("just one of them by hafnian_repeated", "", duration(slow))
-    clock(
-        "the whole sample_size('mc')",
-        lambda: bl.GaussianProblem(terms, example.cov, None, True).sample_size("mc"),
-    )
+    clock("the whole sample_size('mc')", lambda: bl.GaussianProblem(terms, example.cov, None, True).sample_size("mc"))
 
     cov, index = covariance(12), (2,) * 12
     ours = lambda: bl.GaussianProblem({index: 1}, cov).exact()  # noqa: E731
@@ -99,9 +96,7 @@ def estimators():
     for shots in 10**4, 10**6:
         samples = bl.sample_gbs(small.program(), shots, rng=0)
         clock(f"gbs-i from {shots:,} measured shots", lambda s=samples: small.estimate("gbs-i", counts=s))
-    series = bl.GaussianProblem(
-        lambda index: 0.2 ** sum(index) / np.prod(np.add(index, 1.0)) ** 9, np.eye(2) / 9
-    )
+    series = bl.GaussianProblem(lambda index: 0.2 ** sum(index) / np.prod(np.add(index, 1.0)) ** 9, np.eye(2) / 9)
     clock("gbs-p, 1e5 shots on a power series", lambda: series.estimate("gbs-p", 10**5, rng=0))
     permanents = ComplexProblem({((1, 1, 1), (1, 1, 1)): 1, ((2, 0, 0), (0, 1, 1)): 2}, covariance(3))
     clock("a complex problem, 1e5 shots", lambda: permanents.estimate(10**5, rng=0))

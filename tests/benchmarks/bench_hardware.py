@@ -17,9 +17,7 @@ from bosonlab.optics.mesh import rectangular_mesh
 def tiles(count, modes, photons):
     rng = np.random.default_rng(0)
     readouts = [bl.Readout.parity(rng.integers(0, 2, (modes, 64)), photons) for _ in range(count)]
-    return bl.Model(
-        [bl.Tile(bl.random_isometry(modes, photons, rng=rng), readout, "distinct") for readout in readouts]
-    )
+    return bl.Model([bl.Tile(bl.random_isometry(modes, photons, rng=rng), readout, "distinct") for readout in readouts])
 
 
 def emulate(model, samples, folder):
@@ -33,10 +31,7 @@ def run(data):
     heading("Rectangular mesh")
     U = bl.random_isometry(64, 64, rng=0)
     race(
-        "64 modes",
-        partial(rectangular_mesh, U),
-        {"interferometer": partial(interferometer.square_decomposition, U)},
-        1,
+        "64 modes", partial(rectangular_mesh, U), {"interferometer": partial(interferometer.square_decomposition, U)}, 1
     )
     for modes, limit in [(24, None), (256, 1.0), (701, None)]:
         clock(f"{modes} modes", partial(rectangular_mesh, bl.random_isometry(modes, modes, rng=0)), limit)
@@ -47,12 +42,7 @@ def run(data):
         computer = pcvl.SimulatedComputer("CliffordClifford2017")
         computer.noise = pcvl.NoiseModel(transmittance=0.05, indistinguishability=0.9)
         theirs = partial(computer.sample_count, hardware.to_perceval(one)[0], 10_000)
-        race(
-            "10,000 samples of 3 photons in 24 modes",
-            partial(emulate, one, 10_000, folder),
-            {"Perceval": theirs},
-            1,
-        )
+        race("10,000 samples of 3 photons in 24 modes", partial(emulate, one, 10_000, folder), {"Perceval": theirs}, 1)
         for count, modes, photons, samples in [
             (1, 13, 3, 1000),
             (17, 24, 3, 1000),
@@ -67,10 +57,7 @@ def run(data):
                 job = hardware.plan(model, samples=samples).submit(folder, rng=0)
                 counts = job.result().counts
                 clock(f"resume, {size}", lambda job=job: hardware.resume(job.path).result().bits)
-                clock(
-                    f"import_counts, {size}",
-                    lambda m=model, c=counts: hardware.import_counts(m, c, rng=0).bits,
-                )
+                clock(f"import_counts, {size}", lambda m=model, c=counts: hardware.import_counts(m, c, rng=0).bits)
 
     heading("Exports")
     for count, modes in [(1, 6), (17, 24), (3, 181)]:

@@ -21,11 +21,7 @@ def permanents():
     from piquasso._math.permanent import permanent as piquasso_permanent
 
     heading("Permanents")
-    for size, kind in [
-        *((size, "complex") for size in (8, 11, 12, 14, 18, 20, 24, 28)),
-        (9, "real"),
-        (21, "real"),
-    ]:
+    for size, kind in [*((size, "complex") for size in (8, 11, 12, 14, 18, 20, 24, 28)), (9, "real"), (21, "real")]:
         A = complex_normal((size, size), rng) / np.sqrt(size)
         A, ones = A if kind == "complex" else A.real.copy(), np.ones(size, np.int32)
         perceval = exqalibur.permanent_cx if kind == "complex" else exqalibur.permanent_fl
@@ -43,14 +39,7 @@ def sampling():
     import perceval
 
     heading("Sampling")
-    sizes = [
-        (13, 3, 10**5),
-        (24, 4, 10**5),
-        (36, 6, 30_000),
-        (49, 7, 20_000),
-        (64, 8, 10_000),
-        (121, 11, 2000),
-    ]
+    sizes = [(13, 3, 10**5), (24, 4, 10**5), (36, 6, 30_000), (49, 7, 20_000), (64, 8, 10_000), (121, 11, 2000)]
     for modes, photons, shots in [*sizes, (144, 12, 1000), (256, 16, 200), (256, 20, 16), (256, 22, 8)]:
         U = bl.random_isometry(modes, modes, rng=rng)
         backend = perceval.Clifford2017Backend()
@@ -75,16 +64,11 @@ def jax_loss():
         pairs = (X.sum() ** 2 - (X**2).sum()) / (len(X) * (len(X) - 1))
         return pairs - 2 * X.mean() * target + target**2
 
-    step = jax.jit(
-        jax.value_and_grad(lambda V, *rest: jax.vmap(one_word, (None, 0, 0, None))(V, *rest).mean())
-    )
+    step = jax.jit(jax.value_and_grad(lambda V, *rest: jax.vmap(one_word, (None, 0, 0, None))(V, *rest).mean()))
 
     def prepare(V, words, targets, samples):
         signs = rng.choice([-1.0, 1.0], (samples, V.shape[1]))
-        arrays = [
-            jnp.asarray(V, jnp.complex64),
-            *(jnp.asarray(x, jnp.float32) for x in (words, targets, signs)),
-        ]
+        arrays = [jnp.asarray(V, jnp.complex64), *(jnp.asarray(x, jnp.float32) for x in (words, targets, signs))]
         return lambda: jax.block_until_ready(step(*arrays))
 
     return prepare

@@ -13,16 +13,7 @@ from bosonlab.born.baselines import ChowLiu
 from bosonlab.born.words import copied_share, row_keys
 
 # How many times below Chow–Liu's each MMD² should be; None where the target is 0.0003 at σ = 0.6 and 1.3.
-TARGETS = {
-    "nltcs": 20,
-    "plants": 20,
-    "jester": 20,
-    "mushrooms": 10,
-    "digits": 6,
-    "MNIST": 5,
-    "dna": 1,
-    "nips": 1,
-}
+TARGETS = {"nltcs": 20, "plants": 20, "jester": 20, "mushrooms": 10, "digits": 6, "MNIST": 5, "dna": 1, "nips": 1}
 TARGETS |= {"blobs": None, "ising": None}
 SAMPLES = 20_000
 
@@ -55,9 +46,7 @@ def measure(train, test, seed):
 
 def run(folder):
     print("\n### Default models\n")
-    print(
-        "| Table | Bits | MMD² × 1000 | Chow–Liu | Target | Copied (test rows) | Fit | Log-likelihood (Chow–Liu) |"
-    )
+    print("| Table | Bits | MMD² × 1000 | Chow–Liu | Target | Copied (test rows) | Fit | Log-likelihood (Chow–Liu) |")
     print("|---" * 8 + "|")
     for name, target in TARGETS.items():
         if not (parts := tables(name, folder)):

@@ -19,9 +19,7 @@ def bit_file(rows, width):
 
 
 def read(what, content):
-    ours, theirs = seconds(
-        lambda: bl.read_table(content), lambda: pd.read_csv(io.BytesIO(content)), budget=0.2
-    )
+    ours, theirs = seconds(lambda: bl.read_table(content), lambda: pd.read_csv(io.BytesIO(content)), budget=0.2)
     row(f"read {what} ({len(content) / 1e6:.3g} MB)", duration(ours), f"{theirs / ours:.2g}× pandas.read_csv")
 
 
@@ -49,8 +47,6 @@ def run(data):
     read("floats, 100,000 × 10", floats.to_csv(index=False).encode())
     table[:10_000].to_excel(book := io.BytesIO(), index=False)
     clock("read xlsx, 10,000 rows", partial(bl.read_table, book.getvalue()))
-    clock(
-        "load an encoding of 2,000 columns", partial(Encoding.from_record, Encoding.plain(2000).to_record())
-    )
+    clock("load an encoding of 2,000 columns", partial(Encoding.from_record, Encoding.plain(2000).to_record()))
     for name in ("digits", "bars_and_stripes", "ising", "boson_sampler", "commuters"):
         clock(f"examples.{name}", getattr(bl.examples, name), budget=0.05)

@@ -33,10 +33,7 @@ def ranks_and_lifts():
     level = bl.bleed_tower(8)[2]
     model = bl.Model([bl.Tile(bl.random_isometry(level.modes, level.photons, rng=0), level)])
     for count in (1000, 10**5):
-        clock(
-            f"guided lift of {count:,} rows, n = 8",
-            partial(level.lift, random_rows(count, 8), "guided", model),
-        )
+        clock(f"guided lift of {count:,} rows, n = 8", partial(level.lift, random_rows(count, 8), "guided", model))
     parity, shots = (
         bl.Readout.parity(random_rows(256, 64), 8),
         np.random.default_rng(0).integers(256, size=(10**6, 8)),
@@ -83,12 +80,8 @@ def training():
 
 
 def real_data(folder):
-    train, test = (
-        np.loadtxt(folder / f"nltcs.{part}.csv", np.uint8, delimiter=",") for part in ("train", "test")
-    )
-    table = bl.sweep(
-        train, bl.interpolation_tower(16)[:4], test=test, lifts=["deterministic"], seeds=1, rng=0
-    )
+    train, test = (np.loadtxt(folder / f"nltcs.{part}.csv", np.uint8, delimiter=",") for part in ("train", "test"))
+    table = bl.sweep(train, bl.interpolation_tower(16)[:4], test=test, lifts=["deterministic"], seeds=1, rng=0)
     heading("NLTCS through the interpolation tower: test MMD² × 1000 at word weight 2")
     for run in table.itertuples():
         name = f"({run.modes}, {run.photons})" if run.method == "deterministic" else run.method

@@ -66,9 +66,7 @@ def test_the_guided_lift_follows_the_model():
     model = bl.Model([bl.Tile(bl.random_isometry(4, 2, rng=3), level)])
     V = model.tiles[0].isometry
     a, b = (abs(V[i, 0] * V[j, 1] + V[i, 1] * V[j, 0]) ** 2 for i, j in [(0, 2), (2, 3)])
-    first = np.mean(
-        [sum(draws) * a / (sum(draws) * (a - b) + 8 * b) for draws in itertools.product([0, 1], repeat=8)]
-    )
+    first = np.mean([sum(draws) * a / (sum(draws) * (a - b) + 8 * b) for draws in itertools.product([0, 1], repeat=8)])
     expected, rows = {(0, 2): first, (2, 3): 1 - first}, [[0, 1]] * 20_000
     assert p_value(level.lift(rows, "guided", model, rng=0), expected) > 1e-4
     assert p_value(level.lift(rows, "stochastic", rng=0), expected) < 1e-9
@@ -101,9 +99,7 @@ def test_many_photons_train_on_the_gurvits_loss_but_cannot_be_guided():
 def test_climbing_starts_where_every_row_is_reached():
     tower = bl.bleed_tower(4)
     models = tower.climb(ROWS, steps=30, progress=False, rng=0)
-    assert {index: model.tiles[0].readout for index, model in models.items()} == dict(
-        list(enumerate(tower))[1:]
-    )
+    assert {index: model.tiles[0].readout for index, model in models.items()} == dict(list(enumerate(tower))[1:])
     assert max(total_variation(model, TARGET) for model in models.values()) < 0.1
 
 

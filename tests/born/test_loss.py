@@ -18,10 +18,7 @@ def every_word(bits, rate):
     masks = all_rows(bits)
     weights = masks.sum(axis=1, dtype=int)
     return Words(
-        np.append(0, weights.cumsum()),
-        masks.nonzero()[1],
-        rate**weights * (1 - rate) ** (bits - weights),
-        bits,
+        np.append(0, weights.cumsum()), masks.nonzero()[1], rate**weights * (1 - rate) ** (bits - weights), bits
     )
 
 
@@ -29,10 +26,7 @@ def every_word(bits, rate):
 def test_the_loss_is_the_true_mmd_and_its_gradient_is_right(bits, monkeypatch):
     monkeypatch.setattr(losses, "_ACCEPTANCE_PRICE", 0)
     model, rng = truth.mixed_model(bits), np.random.default_rng(0)
-    rows, isometries = (
-        rng.integers(2, size=(30, bits), dtype=np.uint8),
-        [tile.isometry for tile in model.tiles],
-    )
+    rows, isometries = (rng.integers(2, size=(30, bits), dtype=np.uint8), [tile.isometry for tile in model.tiles])
 
     def loss(isometries):
         return losses.Loss(model.tiles, True)(isometries, every_word(bits, 0.2), SlicedRows.of(rows), rng)

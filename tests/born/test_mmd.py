@@ -47,10 +47,7 @@ def test_merged_words_keep_their_shares_and_give_the_rows_parities():
 def test_mmd_equals_the_sum_over_pairs(width):
     rng = np.random.default_rng(0)
     first, second = rng.random((60, width)) < 0.3, rng.random((45, width)) < 0.5
-    within = [
-        (truth.kernel_matrix(x, x, 1.5 / width).sum() - len(x)) / len(x) / (len(x) - 1)
-        for x in (first, second)
-    ]
+    within = [(truth.kernel_matrix(x, x, 1.5 / width).sum() - len(x)) / len(x) / (len(x) - 1) for x in (first, second)]
     right = sum(within) - 2 * truth.kernel_matrix(first, second, 1.5 / width).mean()
     assert bl.mmd(first, second, weight=1.5).value == pytest.approx(right)
 

@@ -64,9 +64,7 @@ def test_many_photons_get_probabilities_from_their_parities():
 
 
 def test_samples_and_probabilities_are_taken_after_repair():
-    data = bl.read_table(
-        pd.DataFrame({"colour": ["red", "green", "blue"] * 5, "on": [True, False, True] * 5})
-    )
+    data = bl.read_table(pd.DataFrame({"colour": ["red", "green", "blue"] * 5, "on": [True, False, True] * 5}))
     model = bl.Model([truth.parity_tile(6, 2, 3, 0)], data.encoding)
     rows, chances = model.sample(20_000, rng=0), model.probabilities()
     assert np.array_equal(rows, data.encoding.repair(rows))

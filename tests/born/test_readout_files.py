@@ -77,9 +77,7 @@ def test_paths_frames_and_workbooks_are_read(tmp_path):
         assert bl.Readout.from_table(source) == TABLE
 
 
-@pytest.mark.parametrize(
-    "level", [*bl.bleed_tower(4), *bl.interpolation_tower(5), bl.Readout.rank(2, 1, 1)], ids=str
-)
+@pytest.mark.parametrize("level", [*bl.bleed_tower(4), *bl.interpolation_tower(5), bl.Readout.rank(2, 1, 1)], ids=str)
 def test_a_level_survives_being_written_and_read(level):
     table = bl.Readout.from_table(to_csv(to_frame(level)).encode())
     assert np.array_equal(table(level.outcomes()), level(level.outcomes()))

@@ -79,9 +79,7 @@ def test_rank_is_the_place_in_the_list_of_outcomes():
     assert level.outcomes().tolist() == [list(outcome) for outcome in outcomes]
 
 
-@pytest.mark.parametrize(
-    ("modes", "photons"), [(70, 35), (67, 33), (178, 13), (10046, 97), (2**40, 3), (130, 129)]
-)
+@pytest.mark.parametrize(("modes", "photons"), [(70, 35), (67, 33), (178, 13), (10046, 97), (2**40, 3), (130, 129)])
 @pytest.mark.parametrize("shots", [3, 300])
 def test_ranks_are_exact_past_64_bits(modes, photons, shots, monkeypatch):
     if shots == 3:  # Python's integers, in place of the kernels
@@ -185,24 +183,13 @@ def test_deterministic_lifts_are_those_of_the_hardness_argument_or_the_lowest():
 def large_levels():
     for bits in (64, 784):
         interpolation, bleed = bl.interpolation_tower(bits), bl.bleed_tower(bits)
-        yield from [
-            interpolation[0],
-            interpolation[len(interpolation) // 2],
-            *interpolation[-2:],
-            *bleed[1:4],
-        ]
-    yield from [
-        bl.bleed_tower(64)[-1],
-        bl.bleed_tower(64, star="01" * 32)[4],
-        bl.Readout.rank(400, 20, bits=64),
-    ]
+        yield from [interpolation[0], interpolation[len(interpolation) // 2], *interpolation[-2:], *bleed[1:4]]
+    yield from [bl.bleed_tower(64)[-1], bl.bleed_tower(64, star="01" * 32)[4], bl.Readout.rank(400, 20, bits=64)]
 
 
 @pytest.mark.parametrize("level", list(large_levels()), ids=str)
 def test_large_levels_read_their_lifts(level):
-    rows = np.random.default_rng(0).integers(
-        2, size=(200 if level.trainable else 6, level.bits), dtype=np.uint8
-    )
+    rows = np.random.default_rng(0).integers(2, size=(200 if level.trainable else 6, level.bits), dtype=np.uint8)
     rows[0], rows[1], rows[2] = 0, 1, [0, 1] * (level.bits // 2)
     for how in ["deterministic", "stochastic"]:
         assert np.array_equal(level(level.lift(rows, how, rng=0)), rows)
@@ -210,11 +197,7 @@ def test_large_levels_read_their_lifts(level):
 
 @pytest.mark.parametrize("bits", [64, 784])
 def test_large_levels_follow_their_definitions_on_random_outcomes(bits):
-    random, interpolation, bleed = (
-        np.random.default_rng(0),
-        bl.interpolation_tower(bits)[0],
-        bl.bleed_tower(bits),
-    )
+    random, interpolation, bleed = (np.random.default_rng(0), bl.interpolation_tower(bits)[0], bl.bleed_tower(bits))
 
     def draw(level):
         outcomes = np.sort([random.choice(level.modes - 1, level.photons, False) for _ in range(4)], axis=1)
@@ -266,9 +249,7 @@ def test_functions_and_tables_give_the_same_readout():
     assert sparse([[0, 1], [2, 3]]).tolist() == [[1, 1], [0, 1]]
 
 
-@pytest.mark.parametrize(
-    "level", [*small_readouts(), bl.bleed_tower(784)[-1], bl.parity_tower(784)[-1]], ids=str
-)
+@pytest.mark.parametrize("level", [*small_readouts(), bl.bleed_tower(784)[-1], bl.parity_tower(784)[-1]], ids=str)
 def test_records_rebuild_the_readout(level):
     record, arrays = level.to_record()
     rebuilt = bl.Readout.from_record(json.loads(json.dumps(record)), arrays)
@@ -279,15 +260,8 @@ def test_records_rebuild_the_readout(level):
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(
     st.sampled_from(small_readouts()),
-    st.sampled_from(
-        ["kind", "modes", "photons", "bits", "level", "star", "dilution", "base_photons", "rows"]
-    ),
-    st.none()
-    | st.integers()
-    | st.floats()
-    | st.text(max_size=4)
-    | st.lists(st.integers())
-    | st.just(10**3000),
+    st.sampled_from(["kind", "modes", "photons", "bits", "level", "star", "dilution", "base_photons", "rows"]),
+    st.none() | st.integers() | st.floats() | st.text(max_size=4) | st.lists(st.integers()) | st.just(10**3000),
 )
 def test_a_tampered_record_gives_a_readout_or_our_error(level, name, value):
     record, arrays = level.to_record()

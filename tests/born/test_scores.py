@@ -19,29 +19,21 @@ def small_rbm_budget(monkeypatch):
 
 
 def chain(rows, rng):
-    return np.bitwise_xor.accumulate(rng.random((rows, 5)) < [0.3, 0.1, 0.3, 0.2, 0.15], axis=1)[
-        :, [3, 0, 4, 1, 2]
-    ]
+    return np.bitwise_xor.accumulate(rng.random((rows, 5)) < [0.3, 0.1, 0.3, 0.2, 0.15], axis=1)[:, [3, 0, 4, 1, 2]]
 
 
 def test_chow_liu_finds_the_best_of_all_trees_and_samples_from_it():
     rows = chain(20_000, np.random.default_rng(0))
     tree = ChowLiu(rows)
-    links = sorted(
-        itertools.combinations(range(5), 2), key=lambda pair: -mutual_info_score(*rows.T[list(pair)])
-    )
+    links = sorted(itertools.combinations(range(5), 2), key=lambda pair: -mutual_info_score(*rows.T[list(pair)]))
     assert {tuple(sorted(pair)) for pair in enumerate(tree.parents.tolist()) if pair[0] != pair[1]} == {
         (1, 3),
         (3, 4),
         (0, 4),
         (0, 2),
     }
-    gain = sum(
-        mutual_info_score(*rows.T[list(pair)]) for pair in links if pair in {(1, 3), (3, 4), (0, 4), (0, 2)}
-    )
-    assert tree.log_likelihood(rows) - IndependentBits(rows).log_likelihood(rows) == pytest.approx(
-        gain, rel=1e-4
-    )
+    gain = sum(mutual_info_score(*rows.T[list(pair)]) for pair in links if pair in {(1, 3), (3, 4), (0, 4), (0, 2)})
+    assert tree.log_likelihood(rows) - IndependentBits(rows).log_likelihood(rows) == pytest.approx(gain, rel=1e-4)
     chances = {tuple(row): np.exp(tree.log_likelihood([row])) for row in all_rows(5).tolist()}
     assert sum(chances.values()) == pytest.approx(1)
     assert (
@@ -55,17 +47,14 @@ def test_the_rbm_learns_what_independent_bits_cannot():
     rng = np.random.default_rng(0)
     rows = chain(4000, rng).astype(np.uint8)
     learnt, blind = (
-        bl.mmd(each.sample(5000, rng=0), rows).value
-        for each in (rbm.RBM.tuned(rows, rng), IndependentBits(rows))
+        bl.mmd(each.sample(5000, rng=0), rows).value for each in (rbm.RBM.tuned(rows, rng), IndependentBits(rows))
     )
     assert learnt < blind / 4
 
 
 def test_interference_beats_the_twin_on_a_boson_samplers_output():
     train, test = bl.examples.boson_sampler().split(rng=0)
-    model = bl.fit(
-        train, readout=bl.Readout.parity(np.eye(8, dtype=int), 4), steps=250, progress=False, rng=0
-    )
+    model = bl.fit(train, readout=bl.Readout.parity(np.eye(8, dtype=int), 4), steps=250, progress=False, rng=0)
     card = bl.score(model, test, train=train)
     table = card.table.set_index("method")
     assert set(table.index) == {"model", *scores.BASELINES}
@@ -98,9 +87,9 @@ def test_without_training_rows_the_missing_baselines_are_named():
     card = bl.score(bl.Model([tile]), np.zeros((9, 2), int))
     assert card.table.method.tolist() == ["model"]
     assert all(name in str(card).replace("\n", " ") for name in scores.BASELINES)
-    assert card.tiles[["acceptance", "interference", "interference_in_rows"]].iloc[
-        0
-    ].tolist() == pytest.approx([1, 0.5, 0.5])
+    assert card.tiles[["acceptance", "interference", "interference_in_rows"]].iloc[0].tolist() == pytest.approx(
+        [1, 0.5, 0.5]
+    )
 
 
 def test_parities_alone_give_the_same_score_as_samples(monkeypatch):

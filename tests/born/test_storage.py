@@ -39,10 +39,7 @@ def test_noise_and_kept_shots_are_saved():
 
 def test_a_file_of_format_version_1_opens():
     model = bl.load(Path(__file__).with_name("format-1.npz"))
-    assert [(tile.readout.kind, tile.keeps) for tile in model.tiles] == [
-        ("parity", "all"),
-        ("rank", "distinct"),
-    ]
+    assert [(tile.readout.kind, tile.keeps) for tile in model.tiles] == [("parity", "all"), ("rank", "distinct")]
     assert (model.made["seed"], model.history, model.tiles[1].noise) == (3, (0.5, 0.25), bl.Noise(0.5, 0.81))
     assert model.decode([[0, 0, 1]]).to_dict("records") == [{"colour": "blue", "on": True}]
     np.testing.assert_allclose(model.probabilities(), [0.36, 0, 0, 0.64, 0, 0, 0, 0], atol=1e-15)
@@ -87,9 +84,7 @@ def test_sizes_are_refused_before_anything_is_allocated():
         bl.load(repacked(history=np.zeros(10**6)), max_bytes=10**6)
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive, archive.open("header.npy", "w") as member:
-        np.lib.format.write_array_header_1_0(
-            member, {"descr": "<f8", "fortran_order": False, "shape": (10**12,)}
-        )
+        np.lib.format.write_array_header_1_0(member, {"descr": "<f8", "fortran_order": False, "shape": (10**12,)})
     with pytest.raises(ValueError, match="damaged"):
         bl.load(file.getvalue())
 

@@ -116,9 +116,7 @@ def test_the_universal_model_samples_its_target_at_eight_bits(build):
 
 def test_a_table_is_found_to_be_universal_whichever_mode_is_parked():
     table = bl.Readout.from_function(lambda o: {2: 3, 3: 1, 5: 2}.get(sum(o), 0) * (2 in o), 6, 2, bits=2)
-    assert np.allclose(
-        bl.Tower([table]).universal([0.1, 0.2, 0.3, 0.4]).probabilities(), [0.1, 0.2, 0.3, 0.4]
-    )
+    assert np.allclose(bl.Tower([table]).universal([0.1, 0.2, 0.3, 0.4]).probabilities(), [0.1, 0.2, 0.3, 0.4])
     with pytest.raises(ValueError, match="not universal"):
         bl.bleed_tower(4)[:3].universal(np.full(16, 1 / 16))
 
@@ -142,9 +140,7 @@ def test_the_hidden_sampler_is_recovered_from_the_output_bits(tower, index):
 def test_the_reduction_inverts_random_outcomes_of_large_levels(bits):
     for reduction in (bl.interpolation_tower(bits).reduction(1), bl.bleed_tower(bits).reduction(2)):
         random = np.random.default_rng(0)
-        hidden = np.sort(
-            [random.choice(reduction.modes, reduction.photons, False) for _ in range(30)], axis=1
-        )
+        hidden = np.sort([random.choice(reduction.modes, reduction.photons, False) for _ in range(30)], axis=1)
         read = reduction.level(np.hstack([hidden, np.tile(reduction.parked, (30, 1))]))
         assert np.array_equal(reduction.recover(read), hidden)
 
@@ -183,13 +179,7 @@ def test_the_report_finds_what_a_custom_tower_lacks():
     lossy = bl.Readout.from_function(lambda outcome: outcome[0], 6, 2, bits=4)
     wider = bl.Readout.from_function(lambda outcome: outcome[0], 7, 2, bits=4)
     report = statuses(bl.Tower([lossy, wider]))
-    assert [report[name] for name in ["1", "2a", "3", "5", "6"]] == [
-        "met",
-        "not met",
-        "met",
-        "not met",
-        "not met",
-    ]
+    assert [report[name] for name in ["1", "2a", "3", "5", "6"]] == ["met", "not met", "met", "not met", "not met"]
 
 
 @pytest.mark.parametrize("build", [bl.bleed_tower, bl.parity_tower])

@@ -41,15 +41,12 @@ def test_the_default_model_of_the_digits_is_good_new_and_photonic(digits):
 
 def test_a_model_for_a_chip_fits_it_and_is_good(digits):
     model = fit(digits[0], device=CHIP)
-    assert {(tile.modes <= 24, tile.keeps, tile.noise) for tile in model.tiles} == {
-        (True, "distinct", CHIP.noise)
-    }
+    assert {(tile.modes <= 24, tile.keeps, tile.noise) for tile in model.tiles} == {(True, "distinct", CHIP.noise)}
     assert times_below_chow_liu(model, *digits) > 1.5
 
 
 @pytest.mark.parametrize(
-    "chip",
-    [bl.Chip(12, 6), bl.Chip(2, 1), bl.Chip(8, 4, min_modes=6, min_photons=2), bl.Chip(6, 2, "number", 1, 1)],
+    "chip", [bl.Chip(12, 6), bl.Chip(2, 1), bl.Chip(8, 4, min_modes=6, min_photons=2), bl.Chip(6, 2, "number", 1, 1)]
 )
 def test_every_tile_respects_a_small_chip(chip):
     for tile in fit(STRIPES, device=chip, steps=16).tiles:
@@ -107,9 +104,7 @@ def test_an_interrupt_keeps_the_best_model_so_far():
     rows = STRIPES.bits[:20]
     model = fit(rows, readout=readout, kernel=bl.Kernel.custom(words))
     assert 50 < len(model.history) < 70
-    errors = [
-        bl.mmd(each.sample(5000, rng=0), rows).value for each in (model, fit(rows, readout=readout, steps=0))
-    ]
+    errors = [bl.mmd(each.sample(5000, rng=0), rows).value for each in (model, fit(rows, readout=readout, steps=0))]
     assert errors[0] < errors[1]
 
 
@@ -128,18 +123,12 @@ def test_many_photons_train_on_gurvits_estimates():
 
 def test_signs_give_the_same_model_and_come_back_as_signs():
     ones, signs = fit(STRIPES.bits, steps=5), fit(2 * STRIPES.bits.astype(int) - 1, steps=5)
-    np.testing.assert_array_equal(
-        signs.decode(signs.sample(50, rng=0)), 2 * ones.sample(50, rng=0).astype(int) - 1
-    )
+    np.testing.assert_array_equal(signs.decode(signs.sample(50, rng=0)), 2 * ones.sample(50, rng=0).astype(int) - 1)
 
 
 @pytest.mark.parametrize(
     "rows",
-    [
-        np.zeros((9, 5), int),
-        np.ones((4, 1), int),
-        np.arange(40)[:, None] % 4 == [0, 1, 7],
-    ],
+    [np.zeros((9, 5), int), np.ones((4, 1), int), np.arange(40)[:, None] % 4 == [0, 1, 7]],
     ids=["all equal", "one bit", "a constant column"],
 )
 def test_odd_tables_get_a_sensible_model(rows):

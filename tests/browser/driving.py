@@ -13,9 +13,7 @@ from urllib.parse import urlencode, urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = int(
-    os.environ.get("BOSONLAB_PATIENCE", 120_000)
-)  # milliseconds; the first use of a kernel compiles it
+PATIENCE = int(os.environ.get("BOSONLAB_PATIENCE", 120_000))  # milliseconds; the first use of a kernel compiles it
 HOSTILE = '<img src="http://127.0.0.1:1/x" onerror="window.hacked=1">'
 expect.set_options(timeout=PATIENCE)
 
@@ -38,9 +36,7 @@ def serving(folder, before="", **options):
     script = f"{before}\nfrom bosonlab_app.server import serve; serve(0, show=False, **{options!r})"
     homes = {name: str(folder) for name in ("BOSONLAB_VISITORS", "BOSONLAB_JOBS", "PCVL_PERSISTENT_PATH")}
     with (folder / "log").open("w") as log:
-        process = subprocess.Popen(
-            [sys.executable, "-c", script], stdout=log, stderr=log, env=os.environ | homes
-        )
+        process = subprocess.Popen([sys.executable, "-c", script], stdout=log, stderr=log, env=os.environ | homes)
     try:
         server, deadline = Server("", process.pid, folder), time.monotonic() + PATIENCE / 1000
         while not (found := re.search(r"bosonlab is at (\S+)", server.log)):
@@ -66,9 +62,7 @@ class Tab:
 
     def __init__(self, browser, url, size=(1280, 720)):
         self.url, self.problems, self.key = url, [], "home"
-        self.context = browser.new_context(
-            viewport={"width": size[0], "height": size[1]}, reduced_motion="reduce"
-        )
+        self.context = browser.new_context(viewport={"width": size[0], "height": size[1]}, reduced_motion="reduce")
         self.context.set_default_timeout(PATIENCE)
         self.context.route(re.compile(f"^(?!https?://{re.escape(urlsplit(url).netloc)}/)"), self._refuse)
         self.page = self.context.new_page()
@@ -113,9 +107,7 @@ class Tab:
         field.blur()
 
     def choose(self, label, option):
-        self.view.locator(
-            f'.MuiFormControl-root:has(> label:has-text("{label}")) [role=combobox]'
-        ).first.click()
+        self.view.locator(f'.MuiFormControl-root:has(> label:has-text("{label}")) [role=combobox]').first.click()
         self.page.get_by_role("listbox").locator("li", has_text=option).first.click()
         expect(self.page.get_by_role("listbox")).to_have_count(0)
 
@@ -134,9 +126,7 @@ class Tab:
         """Wait until the view has had no work in progress for two seconds. For pictures, not for tests."""
         quiet = 0
         while quiet < 8:
-            busy = (
-                self.view.locator("progress").or_(self.view.get_by_text("Working…")).locator("visible=true")
-            )
+            busy = self.view.locator("progress").or_(self.view.get_by_text("Working…")).locator("visible=true")
             quiet = 0 if busy.count() else quiet + 1
             self.page.wait_for_timeout(250)
 

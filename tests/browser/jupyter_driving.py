@@ -15,9 +15,7 @@ from playwright.sync_api import expect
 
 from browser.driving import PATIENCE
 
-_CDN = re.compile(
-    r"cdn\.bokeh\.org/bokeh/release/([a-z-]+)-[\d.]+\.min\.js|cdn\.holoviz\.org/panel/[^/]+/([^?]+)"
-)
+_CDN = re.compile(r"cdn\.bokeh\.org/bokeh/release/([a-z-]+)-[\d.]+\.min\.js|cdn\.holoviz\.org/panel/[^/]+/([^?]+)")
 
 
 @contextmanager
@@ -26,20 +24,12 @@ def jupyter(command, folder, home, prefix="/", **variables):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     token, log = secrets.token_hex(16), Path(home) / "jupyter.log"
-    options = [
-        "--no-browser",
-        "--allow-root",
-        "--ip=127.0.0.1",
-        f"--port={port}",
-        f"--ServerApp.base_url={prefix}",
-    ]
+    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}", f"--ServerApp.base_url={prefix}"]
     options += ["--LabApp.news_url=None", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     options += ["--LabApp.extension_manager=readonly"]
     environment = os.environ | {"HOME": str(home), "JUPYTER_TOKEN": token} | variables
     with log.open("w") as file:
-        process = psutil.Popen(
-            [*command, *options], cwd=folder, env=environment, stdout=file, stderr=subprocess.STDOUT
-        )
+        process = psutil.Popen([*command, *options], cwd=folder, env=environment, stdout=file, stderr=subprocess.STDOUT)
     try:
         deadline = time.monotonic() + 2 * PATIENCE / 1000
         while "is running at" not in log.read_text():

@@ -45,12 +45,7 @@ class Visitor:
         return await self._ask("PATCH-DOC", _event("dom_event", values), answer)
 
     async def choose(self, label, option, answer):
-        change = {
-            "kind": "ModelChanged",
-            "model": {"id": self._controls[label][1]},
-            "attr": "value",
-            "new": option,
-        }
+        change = {"kind": "ModelChanged", "model": {"id": self._controls[label][1]}, "attr": "value", "new": option}
         return await self._ask("PATCH-DOC", {"events": [change]}, answer)
 
     def wait_for(self, pattern):
@@ -111,9 +106,7 @@ class Report:
             for what, times in waits.items()
         ]
         memory = ", ".join(f"{when} {size:.0f} MB" for when, size in self.megabytes.items())
-        return "\n".join(
-            [*lines, f"memory: {memory}", f"failures: {self.failures}; idle CPU {self.idle_cpu:.0%}"]
-        )
+        return "\n".join([*lines, f"memory: {memory}", f"failures: {self.failures}; idle CPU {self.idle_cpu:.0%}"])
 
 
 async def _lesson(server, visitors, training, seconds):
@@ -124,9 +117,7 @@ async def _lesson(server, visitors, training, seconds):
 
     async def arrive(trains):
         visitor = Visitor(server.url)
-        await visitor.open(
-            *(("view=train&train.steps=100000", "Press Train") if trains else ("view=data", "Each pic"))
-        )
+        await visitor.open(*(("view=train&train.steps=100000", "Press Train") if trains else ("view=data", "Each pic")))
         if trains:
             await visitor.click("Train", r"Step [1-9]")
         return visitor

@@ -18,9 +18,7 @@ def save(tab, name):
     tab.page.mouse.move(0, 0)
     tab.settle()
     image = Image.open(io.BytesIO(tab.page.screenshot())).convert("RGB")
-    image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
-        PICTURES / name, optimize=True
-    )
+    image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(PICTURES / name, optimize=True)
 
 
 if __name__ == "__main__":

@@ -26,11 +26,7 @@ def standin():
 def server(browser, standin, tmp_path_factory):
     """It holds a valid token of its own, which no visitor may borrow."""
     folder = tmp_path_factory.mktemp("hardware")
-    settings = {
-        "BOSONLAB_CLOUD_URL": standin.url,
-        "BOSONLAB_JOBS": str(folder / "jobs"),
-        "no_proxy": "127.0.0.1",
-    }
+    settings = {"BOSONLAB_CLOUD_URL": standin.url, "BOSONLAB_JOBS": str(folder / "jobs"), "no_proxy": "127.0.0.1"}
     before = f"import os; os.environ.update({settings!r}, PCVL_CLOUD_TOKEN={TOKEN!r})"
     with serving(folder, before, origins=["127.0.0.1"]) as running:
         yield running
@@ -74,21 +70,14 @@ def with_model(tab, model, query):
         ({"towers.tower": "bare", "towers.photons": 3, "towers.chosen": 1}, "bare", (8, 3)),
         ({"towers.tower": "interpolation", "towers.chosen": 1}, "interpolation", (13, 3)),
         pytest.param(
-            {"towers.tower": "interpolation", "towers.chosen": 2},
-            "interpolation",
-            (24, 2),
-            marks=pytest.mark.release,
+            {"towers.tower": "interpolation", "towers.chosen": 2}, "interpolation", (24, 2), marks=pytest.mark.release
         ),
     ],
 )
 def test_the_papers_models_go_from_towers_to_the_cloud_with_no_refit(tab, cloud, level, kind, shape):
     rows = np.random.default_rng(0).permuted(np.tile([1, 1, 1, 0, 0, 0, 0, 0], (200, 1)), axis=1)
     tab.open("data", level | {"towers.bits": 8, "train.steps": 20, "hardware.samples": 200})
-    tab.upload(
-        "Upload a table",
-        "rows.csv",
-        pd.DataFrame(rows, columns=list("abcdefgh")).to_csv(index=False).encode(),
-    )
+    tab.upload("Upload a table", "rows.csv", pd.DataFrame(rows, columns=list("abcdefgh")).to_csv(index=False).encode())
     expect(tab.view.locator("dl")).to_contain_text(re.compile(r"Bits a row\s*8"))
     tab.go("towers")
     expect(tab.card("Levels")).to_contain_text(str(shape[0]))
@@ -105,9 +94,7 @@ def test_the_papers_models_go_from_towers_to_the_cloud_with_no_refit(tab, cloud,
     submit(tab)
     expect(tab.card("Result")).to_contain_text(re.compile(r"qpu:belenos\s*Rows\s*200"))
     (sent,) = cloud.jobs.values()
-    assert np.allclose(
-        sent.experiment.unitary_circuit().compute_unitary()[:, : shape[1]], tile.isometry, atol=1e-12
-    )
+    assert np.allclose(sent.experiment.unitary_circuit().compute_unitary()[:, : shape[1]], tile.isometry, atol=1e-12)
     outcomes = np.array([np.flatnonzero(list(state)) for state in sent.counts])
     measured = tile.readout(np.repeat(outcomes, list(sent.counts.values()), axis=0))
     assert sorted(table(tab, "Device rows").to_numpy().tolist()) == sorted(measured.tolist())

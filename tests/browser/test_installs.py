@@ -65,10 +65,7 @@ def use_everything(programs, folder, browser):
         finally:
             app.kill()
 
-    with (
-        jupyter([bosonlab, "lab"], folder, folder) as url,
-        lab_page(browser, url, packages(programs)) as page,
-    ):
+    with jupyter([bosonlab, "lab"], folder, folder) as url, lab_page(browser, url, packages(programs)) as page:
         check_the_slider(page)
     assert len(list((folder / "bosonlab-course").glob("*.ipynb"))) == 10
 
@@ -98,10 +95,7 @@ def test_binder_under_a_url_prefix(browser, tmp_path, capsys):
     home = tmp_path / "home"
     run("git", "clone", ROOT, home)
     programs = environment([(home / "binder/runtime.txt").read_text().strip().replace("-", "")], tmp_path)
-    variables = {
-        "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}",
-        "NUMBA_CACHE_DIR": str(tmp_path / "cold"),
-    }
+    variables = {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}", "NUMBA_CACHE_DIR": str(tmp_path / "cold")}
     pip = {"PIP_CONFIG_FILE": str(Path.home() / ".config/pip/pip.conf")}
     run(home / "binder/postBuild", cwd=home, env=pip | os.environ | variables | {"HOME": str(home)})
     assert run(programs / "python", "-c", EXPORTS, cwd=tmp_path).split() == ["1", "1"]

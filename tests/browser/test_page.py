@@ -99,10 +99,7 @@ def test_oversize_inputs_are_refused_under_a_cap(new_tab, tmp_path):
         for key, query in [
             ("towers", {"towers.bits": 10**9}),
             ("towers", {"towers.tower": "own", "towers.shapes": "(100000000000, 100000000)"}),
-            (
-                "sample_sizes",
-                {"sample_sizes.example": "own", "sample_sizes.polynomial": "(" * 900 + "x1" + ")" * 900},
-            ),
+            ("sample_sizes", {"sample_sizes.example": "own", "sample_sizes.polynomial": "(" * 900 + "x1" + ")" * 900}),
         ]:
             assert re.search("limit|from \\d+ to|at most", tab.open(key, query).error()), query
         tab.open("sample_sizes", {"sample_sizes.example": "own", "sample_sizes.polynomial": power}).error()
@@ -131,26 +128,15 @@ dashboard(pd.DataFrame({"mine": ["a", "b", "c", "a"] * 30, "ours": [0, 1, 1, 0] 
     nbformat.write(notebook, tmp_path / "own.ipynb")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    homes = [
-        "JUPYTER_DATA_DIR",
-        "JUPYTERLAB_WORKSPACES_DIR",
-        "JUPYTERLAB_SETTINGS_DIR",
-        "BOSONLAB_VISITORS",
-    ]
+    homes = ["JUPYTER_DATA_DIR", "JUPYTERLAB_WORKSPACES_DIR", "JUPYTERLAB_SETTINGS_DIR", "BOSONLAB_VISITORS"]
     options = [f"--port={port}", "--port-retries=0", "--ip=127.0.0.1", "--no-browser", "--allow-root"]
-    options += [
-        f"--IdentityProvider.token={tmp_path.name}",
-        "--LabApp.news_url=",
-        "--LabApp.expose_app_in_browser=1",
-    ]
+    options += [f"--IdentityProvider.token={tmp_path.name}", "--LabApp.news_url=", "--LabApp.expose_app_in_browser=1"]
     options += ["--LabApp.extension_manager=readonly", "--LabServerApp.log_level=ERROR"]
     options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     environment = os.environ | {name: str(tmp_path / name) for name in homes}
     lab = subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], cwd=tmp_path, env=environment)
     try:
-        while not any(
-            each.status == psutil.CONN_LISTEN for each in psutil.Process(lab.pid).net_connections()
-        ):
+        while not any(each.status == psutil.CONN_LISTEN for each in psutil.Process(lab.pid).net_connections()):
             assert lab.poll() is None
             time.sleep(0.2)
         tab = new_tab(f"http://127.0.0.1:{port}/")

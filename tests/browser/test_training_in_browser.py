@@ -15,9 +15,7 @@ from browser.driving import HOSTILE
 def survey(rows=300):
     random = np.random.default_rng(0)
     pet = random.choice(["cat", "dog", "=1+1"], rows)
-    frame = pd.DataFrame(
-        {"pet": pet, "walks": np.where(pet == "dog", "yes", "no"), "age": random.normal(40, 9, rows)}
-    )
+    frame = pd.DataFrame({"pet": pet, "walks": np.where(pet == "dog", "yes", "no"), "age": random.normal(40, 9, rows)})
     return frame.round(2).to_csv(index=False).encode()
 
 
@@ -126,9 +124,7 @@ def test_bad_input_is_named_and_the_page_lives(tab):
     tab.upload("Load a model", "model.npz", damaged.getvalue())
     expect(tab.view.get_by_role("alert")).to_contain_text("model")
 
-    wide = bl.Model(
-        [bl.Tile(bl.random_isometry(120, 60, rng=0), bl.Readout.parity(np.eye(120, dtype=int), 60))]
-    )
+    wide = bl.Model([bl.Tile(bl.random_isometry(120, 60, rng=0), bl.Readout.parity(np.eye(120, dtype=int), 60))])
     tab.upload("Load a model", "wide.npz", wide.to_bytes())
     tab.sees("60 photons, the dashboard's limit is 0 samples")
     tab.fill("Samples to download", 10**8)

@@ -78,17 +78,13 @@ def test_a_variable_that_never_varies():
 
 def test_sparse_polynomials_in_many_variables():
     cov = random_covariance(50, 0)
-    terms = {
-        tuple(np.bincount(np.random.default_rng(j).integers(50, size=6), minlength=50)): j for j in range(40)
-    }
+    terms = {tuple(np.bincount(np.random.default_rng(j).integers(50, size=6), minlength=50)): j for j in range(40)}
     assert bl.GaussianProblem(terms, cov).exact() == close(sum(a * moment(i, cov) for i, a in terms.items()))
     assert bl.GaussianProblem({(4,) * 50: 1}, np.eye(50)).exact() == close(3**50)
 
 
 def test_power_series():
-    problem = bl.GaussianProblem(
-        lambda i: Fraction(1, math.factorial(i[0]) * math.factorial(i[1])), np.eye(2) + 1
-    )
+    problem = bl.GaussianProblem(lambda i: Fraction(1, math.factorial(i[0]) * math.factorial(i[1])), np.eye(2) + 1)
     assert problem.exact(degree=60) == close(math.exp(3))
     with pytest.raises(ValueError, match="degree="):
         problem.exact()

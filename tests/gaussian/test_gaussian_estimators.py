@@ -119,9 +119,7 @@ def test_bad_options_are_named(options, message):
     ],
 )
 def test_intervals_cover_from_few_shots_to_many(problem, method, shots, scale):
-    runs = problem.convergence(
-        method, shots, runs=500, marks=12 if "gbs" in method else 3, scale=scale, rng=0
-    )
+    runs = problem.convergence(method, shots, runs=500, marks=12 if "gbs" in method else 3, scale=scale, rng=0)
     assert coverage(runs, problem.exact()).min() > 0.925
 
 
@@ -172,9 +170,7 @@ def test_measured_counts(squared):
     estimate = problem.estimate(problem.gbs_method, counts=samples)
     assert samples.overflow.mean() > 0.05 and estimate.samples == 100_000 and not estimate.note
     assert abs(estimate.value - problem.exact()) < 3 * estimate.standard_error < 0.5
-    assert problem.estimate(problem.gbs_method, counts=samples.counts, scale=0.3).value == pytest.approx(
-        estimate.value
-    )
+    assert problem.estimate(problem.gbs_method, counts=samples.counts, scale=0.3).value == pytest.approx(estimate.value)
     redrawn = problem.estimate(problem.gbs_method, counts=samples.counts[~samples.overflow], scale=0.3)
     assert "Do not trust" in redrawn.note
     for wrong in {"counts": samples, "scale": 0.2}, {"counts": bl.sample_gbs(np.eye(2) / 2, 10)}:
@@ -236,8 +232,7 @@ def test_complex_moments_are_permanents():
 
 
 @pytest.mark.parametrize(
-    ("cov", "squared"),
-    [([[1, 0.5j], [-0.5j, 0.8]], True), ([[1, 0.6], [0.6, 0.8]], False), (np.ones((2, 2)), False)],
+    ("cov", "squared"), [([[1, 0.5j], [-0.5j, 0.8]], True), ([[1, 0.6], [0.6, 0.8]], False), (np.ones((2, 2)), False)]
 )
 def test_complex_estimates(cov, squared):
     problem = ComplexProblem(COMPLEX_TERMS, cov, squared)

@@ -88,10 +88,7 @@ def test_bad_input_is_named(arguments, message):
 def test_the_program_rebuilds_nearly_equal_eigenvalues():
     cov = with_eigenvalues([0.5, 0.5 + 1e-13, 0.2, 0.2])
     program = bl.GaussianProblem("x1^2", cov).program(scale=1)
-    assert (
-        abs(program.interferometer * np.tanh(program.squeezing) @ program.interferometer.T - cov).max()
-        < 1e-12
-    )
+    assert abs(program.interferometer * np.tanh(program.squeezing) @ program.interferometer.T - cov).max() < 1e-12
 
 
 def test_the_master_theorem():

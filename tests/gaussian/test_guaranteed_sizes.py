@@ -8,14 +8,7 @@ import numpy as np
 import pytest
 
 import bosonlab as bl
-from bosonlab.gaussian import (
-    OutOfReach,
-    advantage_map,
-    moments,
-    paper_example,
-    sizes_by_order,
-    sizes_by_scale,
-)
+from bosonlab.gaussian import OutOfReach, advantage_map, moments, paper_example, sizes_by_order, sizes_by_scale
 from bosonlab.gaussian.paper import log_polylog
 from gaussian_truth import chance, moment
 
@@ -111,9 +104,7 @@ def test_hafnian_free_bounds_hold(number):
 def test_bounds_are_exact_when_all_entries_are_equal(squared):
     problem = bl.GaussianProblem("(x1 + 2*x2 + 1)^4", np.full((2, 2), 0.3), squared=squared)
     for method in problem.gbs_method, "mc":
-        assert problem.sample_size(method, hafnian_free=True).ratio == pytest.approx(
-            problem.sample_size(method).ratio
-        )
+        assert problem.sample_size(method, hafnian_free=True).ratio == pytest.approx(problem.sample_size(method).ratio)
 
 
 def test_bounds_stand_in_when_moments_are_out_of_reach(monkeypatch):
@@ -130,9 +121,7 @@ def test_the_recommendation_includes_classical_methods():
     assert (wins.method, loses.method) == ("gbs-i", "radial")
     assert wins.verdict.startswith("GBS wins") and "ideal, lossless" in wins.verdict
     assert loses.verdict.startswith("A classical method wins")
-    assert wins.table["operations"].tolist() == pytest.approx(
-        27 + wins.table["samples"] * [3 + 20, 9 + 49, 9 + 49]
-    )
+    assert wins.table["operations"].tolist() == pytest.approx(27 + wins.table["samples"] * [3 + 20, 9 + 49, 9 + 49])
     assert bl.GaussianProblem("x1^2", [[1]]).sample_size("radial") == 1
 
 

@@ -59,10 +59,7 @@ def test_the_cloud_runs_the_circuit_that_was_trained(cloud, device, new_protocol
     plan = hardware.plan(model, device, 20_000)
     result = plan.submit(rng=0).result()
     (sent,) = cloud.jobs.values()
-    assert (
-        np.abs(sent.experiment.unitary_circuit().compute_unitary()[:, :3] - model.tiles[0].isometry).max()
-        < 1e-12
-    )
+    assert np.abs(sent.experiment.unitary_circuit().compute_unitary()[:, :3] - model.tiles[0].isometry).max() < 1e-12
     assert (sent.payload["max_samples"], sent.payload["max_shots"]) == (20_000, plan.max_shots)
     assert p_value(result.bits, row_chances(model, 0.9)) > 1e-4 > p_value(result.bits, row_chances(model))
     raw = dict(zip(result.counts["state"], result.counts["count"], strict=True))
@@ -133,9 +130,7 @@ def test_a_job_file_cannot_send_the_token_to_a_new_address(cloud, device):
 
 
 def test_only_this_machine_is_spoken_to_in_the_clear():
-    assert (
-        hardware.addresses.checked("https://cloud.invalid/") == "https://cloud.invalid"
-    )  # text only: no request
+    assert hardware.addresses.checked("https://cloud.invalid/") == "https://cloud.invalid"  # text only: no request
     with pytest.raises(ValueError, match="https://"):
         hardware.addresses.checked("http://cloud.invalid")
 

@@ -124,11 +124,7 @@ def test_click_detectors_run_a_model_that_keeps_collisions_but_never_has_any():
         (bare(25, 2), {}, "25 modes.*24 modes.*device=device"),
         (bare(8, 3), {"photons": 2}, "3 photons.*2 photons.*device=device"),
         (tiled(keeps="all"), {}, "Click detectors.*device=device"),
-        (
-            tiled(keeps="all").with_noise(bl.Noise(0.5)),
-            {"detectors": "number"},
-            "lost photons.*device=device",
-        ),
+        (tiled(keeps="all").with_noise(bl.Noise(0.5)), {"detectors": "number"}, "lost photons.*device=device"),
         (bare(24, 7), {"transmittance": 0.005}, "fewer photons"),
     ],
 )

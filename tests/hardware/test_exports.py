@@ -65,9 +65,7 @@ def test_strawberry_fields_gives_our_probabilities(sf, export, name):
 
 
 def test_no_export_is_transposed(sf, export):
-    assert sf.Engine("fock", backend_options={"cutoff_dim": 3}).run(*export(CYCLE)).samples.tolist() == [
-        [0, 1, 1, 0]
-    ]
+    assert sf.Engine("fock", backend_options={"cutoff_dim": 3}).run(*export(CYCLE)).samples.tolist() == [[0, 1, 1, 0]]
     theirs = pcvl.SimulatedComputer("SLOS").probs(*hardware.to_perceval(CYCLE))["results"]
     assert theirs[pcvl.FockState([0, 1, 1, 0])] == pytest.approx(1)
     for unitary in (*hardware.to_unitary(CYCLE), hardware.to_mesh(CYCLE)[0].unitary()):
@@ -120,9 +118,7 @@ def test_each_file_in_a_zip_is_read_by_its_own_library(sf, tmp_path):
     experiment = pcvl.serialization.deserialize_file(tmp_path / "tile-01.perceval.json")
     assert np.allclose(experiment.unitary_circuit().compute_unitary(), unitary, atol=1e-14)
     assert np.array_equal(sf.load(tmp_path / "tile-01.xbb").circuit[2].op.p[0], unitary)
-    pd.testing.assert_frame_equal(
-        pd.read_csv(tmp_path / "tile-01.mesh.csv"), hardware.to_mesh(model)[1].table()
-    )
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "tile-01.mesh.csv"), hardware.to_mesh(model)[1].table())
 
 
 def test_what_a_target_cannot_express_is_refused():

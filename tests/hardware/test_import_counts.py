@@ -60,10 +60,7 @@ def test_rows_are_repaired_to_valid_ones():
 
 def test_the_distance_tells_a_good_device_from_a_bad_one():
     good, bad = (
-        hardware.plan(bare(4, 2), hardware.emulator(indistinguishability=v), 10_000)
-        .submit(rng=0)
-        .result()
-        .distance
+        hardware.plan(bare(4, 2), hardware.emulator(indistinguishability=v), 10_000).submit(rng=0).result().distance
         for v in (1, 0)
     )
     assert abs(good.value) < 4 * good.standard_error

@@ -102,9 +102,7 @@ def test_an_interrupt_while_sending_still_saves_the_id_and_sends_no_more(cloud, 
         assert [run.ticket for run in journal.runs] == [*cloud.jobs, None, None]
 
 
-@pytest.mark.parametrize(
-    "fault", [500, 503, 408, "drop", ("after", 502), ("after", "drop"), ("after", "garbage")]
-)
+@pytest.mark.parametrize("fault", [500, 503, 408, "drop", ("after", 502), ("after", "drop"), ("after", "garbage")])
 def test_a_send_with_no_clear_answer_is_never_repeated(cloud, device, fault):
     cloud.faults["create"] = [None, fault]
     plan = hardware.plan(tiled(), device, 50)
@@ -161,10 +159,7 @@ def test_losing_the_last_place_in_the_queue_only_delays(cloud, device, monkeypat
         ({"status": "maintenance"}, "maintenance.*Nothing was sent"),
         ({"places": 0}, "queue.*is full.*Nothing was sent"),
         ({"token": "another"}, "refused the token"),
-        (
-            {"faults": {"platform": [], "queue": [], "create": [402]}},
-            "refused the request.*Nothing was spent",
-        ),
+        ({"faults": {"platform": [], "queue": [], "create": [402]}}, "refused the request.*Nothing was spent"),
     ],
 )
 def test_a_submit_that_cannot_start_says_why_and_can_be_tried_again(cloud, device, trouble, words):

@@ -12,13 +12,8 @@ from bosonlab.optics.postselection import SignPairs
 
 @pytest.mark.parametrize(("modes", "photons"), [(1, 1), (5, 2), (4, 4), (7, 3)])
 def test_outcomes_are_listed_in_order(modes, photons):
-    for collisions, listing in [
-        (True, itertools.combinations_with_replacement),
-        (False, itertools.combinations),
-    ]:
-        assert all_outcomes(modes, photons, collisions).tolist() == list(
-            map(list, listing(range(modes), photons))
-        )
+    for collisions, listing in [(True, itertools.combinations_with_replacement), (False, itertools.combinations)]:
+        assert all_outcomes(modes, photons, collisions).tolist() == list(map(list, listing(range(modes), photons)))
 
 
 @pytest.mark.parametrize("noise", [(1, 1), (0.7, 0.6), (1, 0)])

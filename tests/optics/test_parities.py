@@ -18,9 +18,7 @@ def circuit(modes, photons, words=21, density=0.3):
 def test_exact_parities_equal_brute_force(modes, photons, noise):
     V, words, _ = circuit(modes, photons)
     estimate = bl.parity_expectation(V, words, noise=bl.Noise(*noise))
-    np.testing.assert_allclose(
-        estimate.value, truth.parities(truth.distribution(V, *noise), words), atol=1e-13
-    )
+    np.testing.assert_allclose(estimate.value, truth.parities(truth.distribution(V, *noise), words), atol=1e-13)
     assert not estimate.standard_error.any()
 
 
@@ -31,9 +29,7 @@ def test_exact_parities_equal_thewalrus_permanents(photons):
     V, words, _ = circuit(20, photons, words=9)
     S = np.where(np.eye(photons), 1, 0.9)
     right = [perm(S * (np.eye(photons) - 1.4 * V[word].conj().T @ V[word])).real for word in words]
-    np.testing.assert_allclose(
-        bl.parity_expectation(V, words, noise=bl.Noise(0.7, 0.81)).value, right, atol=1e-12
-    )
+    np.testing.assert_allclose(bl.parity_expectation(V, words, noise=bl.Noise(0.7, 0.81)).value, right, atol=1e-12)
 
 
 def test_parities_count_collisions():
@@ -64,9 +60,7 @@ def test_more_signs_than_one_random_word_holds():
     blocks = [bl.random_isometry(5, 5, rng=seed) for seed in range(14)]
     V = sum(np.kron(np.diag(np.arange(14) == at), block) for at, block in enumerate(blocks))
     words = np.isin(np.arange(70), [0, 31, 66])[None]
-    right = np.prod(
-        [bl.parity_expectation(blocks[j // 5], [np.arange(5) == j % 5]).value for j in (0, 31, 66)]
-    )
+    right = np.prod([bl.parity_expectation(blocks[j // 5], [np.arange(5) == j % 5]).value for j in (0, 31, 66)])
     estimate = bl.parity_expectation(V, words, 40_000, rng=0)
     assert abs(estimate.value - right) < 4 * estimate.standard_error < 0.01
 
@@ -88,23 +82,17 @@ def test_the_sampled_gradient_belongs_to_the_sampled_loss(samples):
     targets = rng.uniform(-1, 1, 21)
     G = bl.parity_loss(V, words, targets, samples, rng=0)[1]
     direction = G / np.linalg.norm(G)
-    slope = truth.slope_along(
-        lambda V: bl.parity_loss(V, words, targets, samples, rng=0)[0], V, direction, 2e-3
-    )
+    slope = truth.slope_along(lambda V: bl.parity_loss(V, words, targets, samples, rng=0)[0], V, direction, 2e-3)
     assert np.linalg.norm(G) == pytest.approx(slope, rel=2e-3)
 
 
 def test_the_sampled_loss_and_gradient_are_unbiased():
     V, words, _ = circuit(12, 6, words=16, density=0.2)
     targets = bl.parity_expectation(V, words).value  # the true loss and gradient are zero
-    losses, gradients = zip(
-        *(bl.parity_loss(V, words, targets, 3, rng=seed) for seed in range(1500)), strict=True
-    )
+    losses, gradients = zip(*(bl.parity_loss(V, words, targets, 3, rng=seed) for seed in range(1500)), strict=True)
     assert abs(np.mean(losses)) < 4 * np.std(losses) / np.sqrt(1500)
     assert (np.abs(np.mean(gradients, axis=0)) <= 4 * np.std(gradients, axis=0) / np.sqrt(1500)).all()
-    plain = [
-        np.mean((bl.parity_expectation(V, words, 3, rng=seed).value - targets) ** 2) for seed in range(50)
-    ]
+    plain = [np.mean((bl.parity_expectation(V, words, 3, rng=seed).value - targets) ** 2) for seed in range(50)]
     assert np.mean(plain) > 4 * np.std(losses) / np.sqrt(1500)  # squaring the estimate would be caught
 
 

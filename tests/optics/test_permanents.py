@@ -48,9 +48,7 @@ def test_known_answers(A, right):
 
 
 def test_integer_permanents_are_exact():
-    derangements = round(
-        Fraction(math.factorial(17)) * sum(Fraction((-1) ** i, math.factorial(i)) for i in range(18))
-    )
+    derangements = round(Fraction(math.factorial(17)) * sum(Fraction((-1) ** i, math.factorial(i)) for i in range(18)))
     assert bl.permanent(1 - np.eye(17, dtype=int)) == derangements
     assert bl.permanent(-np.ones((17, 17), np.int8)) == -math.factorial(17)
 

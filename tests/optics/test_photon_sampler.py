@@ -63,9 +63,7 @@ parts = [pair, bl.sample_photons(V, 300, rng=0), gradient, np.array(bl.permanent
 print(hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest())
 """
     runs = [
-        subprocess.check_output(
-            [sys.executable, "-c", program], env=os.environ | {"BOSONLAB_THREADS": threads}
-        )
+        subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"BOSONLAB_THREADS": threads})
         for threads in "12"
     ]
     assert runs[0] == runs[1]

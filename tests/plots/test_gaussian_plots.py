@@ -18,9 +18,7 @@ def test_the_crossover_lies_on_both_log_curves():
 @pytest.mark.parametrize(("text", "end"), [("x1^2 - 5", 1), ("x1^2 - 1", 0)])
 def test_a_race_ends_on_its_target(text, end):
     problem = bl.GaussianProblem(text, [[1]])
-    figure = bl.plots.race(
-        [problem.convergence("gbs-p", 10**8, rng=seed) for seed in range(3)], problem.exact()
-    )
+    figure = bl.plots.race([problem.convergence("gbs-p", 10**8, rng=seed) for seed in range(3)], problem.exact())
     assert layer(figure, "gbs-p").dimension_values(1)[-1] == pytest.approx(end, abs=0.01)
 
 

@@ -39,9 +39,6 @@ def test_a_click_on_a_photon_finds_its_mode():
 
 def test_the_figures_of_lifts_leave_out_failed_runs():
     assert layer(bl.plots.lift_losses(RUNS), "guided").dimension_values(1).tolist() == [3, 2]
-    assert layer(bl.plots.lift_outputs(RUNS, ROWS), "parity").dimension_values(1)[[0, 15]].tolist() == [
-        0.25,
-        0.75,
-    ]
+    assert layer(bl.plots.lift_outputs(RUNS, ROWS), "parity").dimension_values(1)[[0, 15]].tolist() == [0.25, 0.75]
     for table in (tabulate(RUNS), tabulate(RUNS).drop(columns="level")):
         assert layer(bl.plots.lift_scores(table), "guided").dimension_values(1).tolist() == [0.02]

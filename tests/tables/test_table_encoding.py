@@ -76,17 +76,11 @@ def test_every_string_decodes_to_a_valid_row_one_bit_away_in_each_column():
     rows, repaired = encoding.decode(strings), encoding.repair(strings)
     assert len(rows.drop_duplicates()) == 15 and set(rows.c) == {"same"}
     np.testing.assert_array_equal(bl.read_table(rows, encoding=encoding).bits, repaired)
-    assert (
-        (strings != repaired)[:, :3].sum(axis=1).max() == (strings != repaired)[:, 3:].sum(axis=1).max() == 1
-    )
+    assert (strings != repaired)[:, :3].sum(axis=1).max() == (strings != repaired)[:, 3:].sum(axis=1).max() == 1
 
 
 def test_identifiers_and_free_text_are_left_out_in_plain_view():
-    extra = {
-        "number": range(400),
-        "user_id": np.arange(400) * 97,
-        "remark": [f"note {i % 300}" for i in range(400)],
-    }
+    extra = {"number": range(400), "user_id": np.arange(400) * 97, "remark": [f"note {i % 300}" for i in range(400)]}
     with pytest.warns(TableWarning, match="'number'.*'user_id'.*'remark'"):
         data = bl.read_table(SURVEY.assign(**extra))
     assert data.encoding == DATA.encoding and "'remark'" in repr(data)
@@ -94,15 +88,10 @@ def test_identifiers_and_free_text_are_left_out_in_plain_view():
 
 
 def test_the_user_can_change_each_column():
-    data = bl.read_table(
-        SURVEY, columns={"minutes": 5, "satisfaction": "category"}, drop=["district"], bits=2
-    )
+    data = bl.read_table(SURVEY, columns={"minutes": 5, "satisfaction": "category"}, drop=["district"], bits=2)
     summary = data.encoding.summary().set_index("column")
     assert summary.bits.tolist() == [0, 2, 1, 2, 5, 3] and summary.kind["satisfaction"] == "category"
-    for options, cause in [
-        ({"drop": ["x"]}, "no column 'x'"),
-        ({"columns": {"district": 2}}, "cannot be binned"),
-    ]:
+    for options, cause in [({"drop": ["x"]}, "no column 'x'"), ({"columns": {"district": 2}}, "cannot be binned")]:
         with pytest.raises(ValueError, match=cause):
             bl.read_table(SURVEY, **options)
 
@@ -173,11 +162,7 @@ def test_a_record_survives_json():
 
 
 JSON = st.recursive(
-    st.none()
-    | st.booleans()
-    | st.integers()
-    | st.floats()
-    | st.sampled_from(["", "bins", "binary", 10**400]),
+    st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(["", "bins", "binary", 10**400]),
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from(["name", "columns"]), inner),
     max_leaves=6,
 )

@@ -81,9 +81,7 @@ SAME_TABLE = {
     "code fence": f"```\n{CSV}```\n",
     "mixed case": CSV.replace("Sud", "SUD", 1).replace("yes", "YES", 1),
     "workbook": workbook(ROWS),
-    "workbook with cover, title and margin": workbook(
-        [["About"]], [[], [None, "Title"], *([None, *r] for r in ROWS)]
-    ),
+    "workbook with cover, title and margin": workbook([["About"]], [[], [None, "Title"], *([None, *r] for r in ROWS)]),
     "DataFrame": TABLE,
     "open text file": io.StringIO(CSV),
 }
@@ -135,10 +133,7 @@ def test_a_comma_separates_cells_unless_it_can_be_decimal():
 def test_a_table_of_words_with_and_without_a_header():
     words = TABLE[["région", "smokes"]]
     assert read(words.to_csv(index=False)).encoding.names == list(words)
-    assert (
-        read(words.to_csv(index=False, header=False)).decode().to_numpy().tolist()
-        == words.to_numpy().tolist()
-    )
+    assert read(words.to_csv(index=False, header=False)).decode().to_numpy().tolist() == words.to_numpy().tolist()
 
 
 @pytest.mark.parametrize(
@@ -186,9 +181,7 @@ def test_what_cannot_be_read_names_its_cause(content, cause):
         read(content)
 
 
-@pytest.mark.parametrize(
-    "content", [lines(","), lines(", "), lines(""), saved(np.save, BITS), BITS], ids=range(5)
-)
+@pytest.mark.parametrize("content", [lines(","), lines(", "), lines(""), saved(np.save, BITS), BITS], ids=range(5))
 @pytest.mark.parametrize(("unit", "size"), [("rows", 30), ("bits", 6), ("cells", 180)])
 def test_each_limit_holds_on_its_own(content, unit, size):
     assert len(read(content, limits=Limits(**{unit: size}))) == 30
@@ -205,10 +198,7 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
 
 def tampered(changes):
     file = io.BytesIO()
-    with (
-        zipfile.ZipFile(io.BytesIO(workbook(ROWS))) as old,
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new,
-    ):
+    with zipfile.ZipFile(io.BytesIO(workbook(ROWS))) as old, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new:
         for name, content in ({name: old.read(name) for name in old.namelist()} | changes).items():
             new.writestr(name, content)
     return file.getvalue()
@@ -249,9 +239,7 @@ def test_cells_keep_their_rows_across_batches():
     pd.testing.assert_frame_equal(read(table.to_csv(index=False)).decode(), table)
 
 
-PIECES = st.sampled_from(
-    [*"01,;\t \n\r\"'#.-é", "\n", ",", "yes", "NA", "1e999", "0,1\n", "a,b\n", "Total", "9" * 20]
-)
+PIECES = st.sampled_from([*"01,;\t \n\r\"'#.-é", "\n", ",", "yes", "NA", "1e999", "0,1\n", "a,b\n", "Total", "9" * 20])
 
 
 @st.composite

@@ -6,11 +6,6 @@ VIEWS = {
     "towers": ("Towers", "Towers", "layers", "Follow photons to bits, level by level."),
     "train": ("Train", "Train", "model_training", "Watch samples form, then read the score card."),
     "lifts": ("Lifts", "Lifts", "upgrade", "Compare ways to train through a readout."),
-    "sample_sizes": (
-        "SampleSizes",
-        "Sample sizes",
-        "functions",
-        "Race Gaussian boson sampling against Monte Carlo.",
-    ),
+    "sample_sizes": ("SampleSizes", "Sample sizes", "functions", "Race Gaussian boson sampling against Monte Carlo."),
     "hardware": ("Hardware", "Hardware", "memory", "Fit a model to a chip, price it and run it."),
 }

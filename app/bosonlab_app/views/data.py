@@ -27,12 +27,9 @@ class Data(View):
     column = param.Selector(objects=[], label="Change a column")
     reading = param.Selector(objects=_READINGS, label="Read it as", doc="More bins keep more detail.")
     columns = param.Dict({})
-    header = param.Selector(
-        objects={"Automatic": _AUTO, "Names": True, "Data": False}, label="The first row holds"
-    )
+    header = param.Selector(objects={"Automatic": _AUTO, "Names": True, "Data": False}, label="The first row holds")
     delimiter = param.Selector(
-        objects={"Automatic": _AUTO, "Comma": ",", "Semicolon": ";", "Tab": "\t", "Space": " "},
-        label="Separator",
+        objects={"Automatic": _AUTO, "Comma": ",", "Semicolon": ";", "Tab": "\t", "Space": " "}, label="Separator"
     )
     decimal = param.Selector(objects={"Automatic": _AUTO, "Point": ".", "Comma": ","}, label="Decimal mark")
     sheet = param.String(label="Sheet", doc="The name of a workbook's sheet.")
@@ -104,9 +101,7 @@ class Data(View):
 
     async def _read(self) -> None:
         uploaded, folder, unread = self.table == _UPLOAD, self.state.folder, self._unread
-        options = {
-            name: getattr(self, name) for name in (*(_FILE_OPTIONS if uploaded else ()), "drop", "columns")
-        }
+        options = {name: getattr(self, name) for name in (*(_FILE_OPTIONS if uploaded else ()), "drop", "columns")}
         options = {name: value for name, value in options.items() if value not in (_AUTO, "", [], {})}
         source = Source(None if uploaded else self.table, self._filename, options, self.image_width)
         if source == self.state.source and not (uploaded and unread):
@@ -136,9 +131,7 @@ class Data(View):
         self.summary.show(summary)
         first = data.bits[: max(100, _SHOWN_CELLS // len(encoding.columns))]
         which = "The table" if len(first) == len(data) else f"The first {len(first):,} rows"
-        self.rows.show(
-            data.decode(first), f"{which}, read back from the bits: a binned number is its bin's median."
-        )
+        self.rows.show(data.decode(first), f"{which}, read back from the bits: a binned number is its bin's median.")
         self.record(*self.state.data_code, "data.encoding.summary()", "bl.plots.rows(data)")
 
     def _follow_state(self) -> None:
@@ -161,9 +154,7 @@ class Data(View):
     def _list_tables(self) -> None:
         tables = {label: key for key, (label, _, _) in EXAMPLES.items()}
         tables |= {f"Your file: {self._filename}": _UPLOAD} if self._filename else {}
-        self.param.table.objects = tables | (
-            {} if self.state.source else {f"{self.state.data_name} ": _GIVEN}
-        )
+        self.param.table.objects = tables | ({} if self.state.source else {f"{self.state.data_name} ": _GIVEN})
 
     def _list_columns(self, names: list[str]) -> None:
         if names != list(self.param.column.objects):

@@ -39,9 +39,7 @@ class Typed:
         try:
             given = {"mean": None, "squared": False} | json.loads(content)
             cov = "\n".join(", ".join(map(json.dumps, row)) for row in given["cov"])
-            typed = cls(
-                given["polynomial"], cov, ", ".join(map(json.dumps, given["mean"] or [])), given["squared"]
-            )
+            typed = cls(given["polynomial"], cov, ", ".join(map(json.dumps, given["mean"] or [])), given["squared"])
         except (ValueError, TypeError, KeyError, RecursionError) as error:
             raise ValueError(f"{shape}.") from error
         if len(given) > 4 or not isinstance(typed.polynomial, str) or not isinstance(typed.squared, bool):
@@ -70,17 +68,13 @@ def _rows(name: str, text: str) -> list[list[float]]:
     try:
         return [[float(word) for word in line] for line in lines if line]
     except ValueError as error:
-        raise ValueError(
-            f"{name} must hold only numbers, parted by commas or spaces ({str(error)[:80]})."
-        ) from error
+        raise ValueError(f"{name} must hold only numbers, parted by commas or spaces ({str(error)[:80]}).") from error
 
 
 @cache
 def preset(example: str) -> Typed | None:
     """Return the text of an example that is not from the paper."""
     if example == "wine":
-        cov = bl.gaussian.wine_covariance().to_csv(
-            header=False, index=False, float_format="%.4g", lineterminator="\n"
-        )
+        cov = bl.gaussian.wine_covariance().to_csv(header=False, index=False, float_format="%.4g", lineterminator="\n")
         return Typed("x1^2 * x3^2 * x5^2", cov.strip().replace(",", " "), "")
     return Typed("x1^2 + x1*x2 + 3*x2", mean="1, 0.5") if example == "quadratic" else None

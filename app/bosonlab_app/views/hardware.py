@@ -32,29 +32,17 @@ class Hardware(View):
 
     kind = param.Selector(objects={"Emulator (free)": "emulator", "Quandela cloud": "cloud"}, label="Device")
     platform = param.String("qpu:belenos", label="Platform", doc="Its name in Quandela's cloud.")
-    samples = param.Integer(
-        1000, bounds=(2, 100_000), step=100, label="Rows", doc="Each takes a shot of every tile."
-    )
+    samples = param.Integer(1000, bounds=(2, 100_000), step=100, label="Rows", doc="Each takes a shot of every tile.")
     tile = param.Selector(objects=[0], label="Tile", doc="The circuit whose mesh and outcomes are drawn.")
     modes = param.Integer(24, bounds=(2, 64), label="Modes", doc="Waveguides on the emulated chip.")
     detectors = param.Selector(objects={"Click": "click", "Number-resolving": "number"}, label="Detectors")
     transmittance = param.Number(
-        0.05,
-        bounds=(0.001, 1),
-        step=0.01,
-        label="Transmittance",
-        doc="The share of photons that are detected.",
+        0.05, bounds=(0.001, 1), step=0.01, label="Transmittance", doc="The share of photons that are detected."
     )
     indistinguishability = param.Number(
-        0.9,
-        bounds=(0, 1),
-        step=0.05,
-        label="Visibility",
-        doc="1 for identical photons, 0 for no interference.",
+        0.9, bounds=(0, 1), step=0.05, label="Visibility", doc="1 for identical photons, 0 for no interference."
     )
-    max_shots = param.Integer(
-        0, bounds=(0, 10**13), label="Cap on shots", doc="For all tiles. 0 lets the plan choose."
-    )
+    max_shots = param.Integer(0, bounds=(0, 10**13), label="Cap on shots", doc="For all tiles. 0 lets the plan choose.")
     seed = param.Integer(0, bounds=(0, 2**32 - 1), label="Seed", doc="For fitting and for the emulator.")
 
     in_url = ("kind", "platform", "samples", *_CHIP, "max_shots", "seed")
@@ -83,16 +71,10 @@ class Hardware(View):
         self._go = self.button("Run on the emulator", self.submit)
         self._tile = self.control("tile")
         self.device_line, self.notes, self.price = Text(), Text(kind="caption"), Facts()
-        self.mesh = Figure(
-            "Mesh", "Photons enter on the left. Bright waveguides carry light; dots are beam splitters."
-        )
-        self.costs = Table(
-            "Cost by tile", "Every photon must survive, so each one more multiplies the shots."
-        )
+        self.mesh = Figure("Mesh", "Photons enter on the left. Bright waveguides carry light; dots are beam splitters.")
+        self.costs = Table("Cost by tile", "Every photon must survive, so each one more multiplies the shots.")
         self.jobs = JobPanel(self)
-        downloads = [
-            self.download(name, f"{form}.zip", partial(self._zip, form)) for name, form in _EXPORTS.items()
-        ]
+        downloads = [self.download(name, f"{form}.zip", partial(self._zip, form)) for name, form in _EXPORTS.items()]
         about = "A file for each tile, with the model. Strawberry Fields opens Blackbird files with sf.load."
         self.exports = Card("Export", row(*downloads, least=150), caption=about)
         self.exports.visible = False
@@ -103,19 +85,9 @@ class Hardware(View):
             (self if name in self.param else self.state).param.watch(lambda _: self.offer(None), name)
         self.offer(None)
         fit = self.button("Fit to this device", self.fit, variant="outlined")
-        imported = self.upload(
-            "Counts measured elsewhere", "CSV with the columns tile, state, count", self._import
-        )
+        imported = self.upload("Counts measured elsewhere", "CSV with the columns tile, state, count", self._import)
         return self.layout(
-            [
-                self.control("kind"),
-                self._account,
-                self.control("samples"),
-                self._consent,
-                self._go,
-                fit,
-                self._tile,
-            ],
+            [self.control("kind"), self._account, self.control("samples"), self._consent, self._go, fit, self._tile],
             [
                 Card("Plan", self.device_line, self.price, self.notes),
                 self.jobs,
@@ -141,9 +113,7 @@ class Hardware(View):
             self._example_data = data
         model, samples, cap = self._model, self.samples, self.max_shots or None
         if len(model.tiles) > _TILES:
-            raise ValueError(
-                f"The model has {len(model.tiles):,} tiles, but the dashboard's limit is {_TILES}."
-            )
+            raise ValueError(f"The model has {len(model.tiles):,} tiles, but the dashboard's limit is {_TILES}.")
         if self.jobs.job and not _same_circuits(self.jobs.job.model, model):
             self.staleness.show("The job and the results below are of an earlier model.")
         self.exports.visible = True
@@ -152,9 +122,7 @@ class Hardware(View):
             if device is not None:
                 planning = partial(hardware.plan, model, device, samples, max_shots=cap)
                 line = call("bl.hardware.plan", "model", "device", samples=samples, max_shots=cap)
-                plan = await (
-                    on_network(planning) if device.spends else self.work(lambda _: planning(), "Planning")
-                )
+                plan = await (on_network(planning) if device.spends else self.work(lambda _: planning(), "Planning"))
                 if not self._stop.is_set():  # or the settings have changed meanwhile
                     self.offer(plan, [*self._model_code, device_code, f"plan = {line}"])
         finally:
@@ -205,9 +173,7 @@ class Hardware(View):
         self.notes.show(in_page_words(" ".join(plan.notes)) if plan else "")
         self.costs.visible = plan is not None
         if plan is not None:
-            table = plan.table.drop(columns="max_shots").round(
-                {"shots": 0, "seconds": 3, "cost": 3, "max_cost": 3}
-            )
+            table = plan.table.drop(columns="max_shots").round({"shots": 0, "seconds": 3, "cost": 3, "max_cost": 3})
             self.costs.show(table.astype({"shots": "Int64"}).rename(columns=_COLUMNS).reset_index())
             self._consent.label = f"Spend at most {plan.summary()['At most']}"
             if self.jobs.job is None:
@@ -220,8 +186,7 @@ class Hardware(View):
         paid = self._plan.device.spends if self._plan else self.kind == "cloud"
         self._consent.visible = ready and paid
         self._go.param.update(
-            label="Submit" if paid else "Run on the emulator",
-            disabled=not ready or (paid and not self._consent.value),
+            label="Submit" if paid else "Run on the emulator", disabled=not ready or (paid and not self._consent.value)
         )
 
     def _offer_tiles(self) -> None:
@@ -242,10 +207,7 @@ class Hardware(View):
             changed = {name: value for name, value in chip.items() if value != self.param[name].default}
             return hardware.emulator(**chip), f"device = {call('bl.hardware.emulator', **changed)}"
         device = self._cloud if self._cloud and self._cloud.name == self.platform else None
-        return (
-            device,
-            f"device = bl.hardware.connect({self.platform!r})  # the token comes from PCVL_CLOUD_TOKEN",
-        )
+        return (device, f"device = bl.hardware.connect({self.platform!r})  # the token comes from PCVL_CLOUD_TOKEN")
 
     def _misfits(self, device: Any) -> bool:
         return device is not None and max(tile.modes for tile in self._model.tiles) > device.chip.modes
@@ -280,16 +242,12 @@ class Hardware(View):
         model, options = self._model, {"max_samples": self.samples, "rng": self.seed}
         await self.work(lambda _: _require_small(model, self.samples))
         line = f"result = {call('bl.hardware.import_counts', 'model', repr(filename), **options)}"
-        await self.jobs.compare(
-            lambda: hardware.import_counts(model, io.BytesIO(content), **options), filename
-        )
+        await self.jobs.compare(lambda: hardware.import_counts(model, io.BytesIO(content), **options), filename)
         self.record(*self._model_code, line)
 
     def _zip(self, form: str) -> bytes:
         if sum(tile.modes**2 for tile in self._model.tiles) > _EXPORTED_ENTRIES:
-            raise ValueError(
-                f"The limit is {_EXPORTED_ENTRIES:,} matrix entries. Export this model from Python."
-            )
+            raise ValueError(f"The limit is {_EXPORTED_ENTRIES:,} matrix entries. Export this model from Python.")
         return hardware.to_zip(self._model, form)
 
     def _explain(self, error: Exception) -> None:
@@ -300,9 +258,7 @@ class Hardware(View):
 def _require_small(model: Any, samples: int) -> None:
     runs.require_sampling(model.with_noise(None), samples)
     if sum(min(samples, outcome_count(tile.modes, tile.photons)) for tile in model.tiles) > _OUTCOMES:
-        raise ValueError(
-            f"The counts could pass the limit of {_OUTCOMES:,} different outcomes. Ask for fewer rows."
-        )
+        raise ValueError(f"The counts could pass the limit of {_OUTCOMES:,} different outcomes. Ask for fewer rows.")
 
 
 def _same_circuits(first: Any, second: Any) -> bool:

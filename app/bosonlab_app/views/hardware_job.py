@@ -22,9 +22,7 @@ if TYPE_CHECKING:
     from bosonlab_app.views.hardware import Hardware
 
 Answer = TypeVar("Answer")
-_NETWORK = ThreadPoolExecutor(
-    8, thread_name_prefix="bosonlab-cloud"
-)  # waiting must not hold a place in the pool
+_NETWORK = ThreadPoolExecutor(8, thread_name_prefix="bosonlab-cloud")  # waiting must not hold a place in the pool
 _WORDS = {
     REFIT: "Press “Fit to this device” to train one that fits.",
     "bl.fit(data, device=device)": "“Fit to this device”",
@@ -64,27 +62,17 @@ class JobPanel(pn.viewable.Viewer):
         self._rest = view.button("Plan the rest", self.plan_rest, variant="outlined")
         self._id = pmui.TextInput(label="Id in the provider's job list", size="small", **FILL)
         self._attach = column(self._id, view.button("Use this id", self.attach, variant="outlined"))
-        self._saved = pmui.Select(
-            label="Saved jobs", size="small", visible=False, **FILL | {"margin": (10, 0)}
-        )
+        self._saved = pmui.Select(label="Saved jobs", size="small", visible=False, **FILL | {"margin": (10, 0)})
         self._saved.param.watch(self._pick, "value")
         actions = column(self._attach, row(self._cancel, self._rest, least=200), margin=(6, 0))
         self._card = column(Card("Job", self._saved, self._status, actions), self._tiles)
         self._outcomes = Figure("Outcomes")
-        self._bits = Figure(
-            "Bit by bit", "A dot for each bit of a row. On the diagonal, device and ideal agree."
-        )
+        self._bits = Figure("Bit by bit", "A dot for each bit of a row. On the diagonal, device and ideal agree.")
         self._pictures = [Figure("From the device"), Figure("Ideal simulation")]
-        self._rows = [
-            Table("Device rows"),
-            Table("Ideal rows"),
-            Table("Raw counts", "Photons seen in each mode."),
-        ]
+        self._rows = [Table("Device rows"), Table("Ideal rows"), Table("Raw counts", "Photons seen in each mode.")]
         self._gallery = column(row(*self._pictures))
         tables = row(*self._rows, least=280)
-        self._results = column(
-            Card("Result", self._facts), self._gallery, row(self._outcomes, self._bits), tables
-        )
+        self._results = column(Card("Result", self._facts), self._gallery, row(self._outcomes, self._bits), tables)
         self._card.visible = self._results.visible = False
         self._all = column(self._card, self._results, visible=False)
 
@@ -128,9 +116,7 @@ class JobPanel(pn.viewable.Viewer):
         plan = await on_network(partial(self.job.plan_rest, max_shots=cap))
         made = [*self._code(), "plan = bl.hardware.resume(bl.hardware.saved_jobs().path[0]).plan_rest()"]
         self._view.offer(plan, made)
-        self._view.message.show(
-            "The plan now covers only the missing samples. Check it, then submit or run it."
-        )
+        self._view.message.show("The plan now covers only the missing samples. Check it, then submit or run it.")
 
     async def compare(self, make: Callable[[], Any], source: str) -> None:
         """Show the result that `make` returns, beside its ideal simulation."""
@@ -149,10 +135,7 @@ class JobPanel(pn.viewable.Viewer):
         if gap is not None:
             facts["MMD² × 1000 to the ideal"] = f"{1000 * gap.value:.2f} ± {1000 * gap.standard_error:.2f}"
         self._facts.show(facts)
-        for card, value in [
-            *zip(self._pictures, pictures, strict=False),
-            *zip(self._rows, tables, strict=True),
-        ]:
+        for card, value in [*zip(self._pictures, pictures, strict=False), *zip(self._rows, tables, strict=True)]:
             card.show(value)
         self._bits.show(bl.plots.device_bits(self.result))
         self.draw_outcomes()
@@ -173,9 +156,7 @@ class JobPanel(pn.viewable.Viewer):
         self.job, self.result, self._results.visible = job, None, False
         self._following = mark = object()
         self._view.record(*self._code())
-        options = {
-            path.stem + " (emulator)" * (path.parent.name == _EMULATED): path for path in self._paths()
-        }
+        options = {path.stem + " (emulator)" * (path.parent.name == _EMULATED): path for path in self._paths()}
         self._saved.param.update(options=options, value=job.path, visible=len(options) > 1)
         if job.path.parent.name == _EMULATED:
             await self._finish(await self._view.work(lambda _: job.status(), "Emulating"))

@@ -23,12 +23,7 @@ def home(show: Callable[[str], None], demonstrate: Callable[[], None]) -> Any:
     cards = [
         column(
             pmui.Button(
-                label=title,
-                icon=icon,
-                variant="text",
-                size="large",
-                margin=(0, -8),
-                on_click=lambda _, k=key: show(k),
+                label=title, icon=icon, variant="text", size="large", margin=(0, -8), on_click=lambda _, k=key: show(k)
             ),
             prose(f'<p class="lead">{summary}</p>'),
             gap=0,
@@ -53,9 +48,7 @@ def _diagram() -> str:
             side = 14 if (mode + layer) % 2 == 0 else -14
             side *= 0 <= mode + side // 14 < modes
             after = side if layer in crossings else -side
-            path += (
-                f"c11 0 11 {side * 0.85} 22 {side * 0.85}s11 {after + side * 0.15} 22 {after + side * 0.15}"
-            )
+            path += f"c11 0 11 {side * 0.85} 22 {side * 0.85}s11 {after + side * 0.15} 22 {after + side * 0.15}"
             mode += (side + after) // 28
         return path + "h24"
 
@@ -68,9 +61,7 @@ def _diagram() -> str:
         )
     for mode, crossings in [(0, {0, 1, 2, 3, 4, 5}), (1, {0, 2}), (2, {0, 1})]:
         path = track(mode, crossings)
-        shapes.append(
-            f'<path d="{path}" fill="none" stroke="{ORANGE}" stroke-width="2.5" stroke-opacity=".75"/>'
-        )
+        shapes.append(f'<path d="{path}" fill="none" stroke="{ORANGE}" stroke-width="2.5" stroke-opacity=".75"/>')
         shapes.append(f'<circle cx="20" cy="{30 + 28 * mode}" r="7" fill="{ORANGE}"/>')
         motion = f'<animateMotion dur="3s" repeatCount="3" fill="freeze" path="{path}"/>'
         shapes.append(f'<circle class="photon" r="5" fill="{ORANGE}">{motion}</circle>')
@@ -78,17 +69,8 @@ def _diagram() -> str:
     for y, line in enumerate(_THREE.split()):
         for x, bit in enumerate(line):
             look = f'fill="{BLUE}" opacity="{1 if bit == "1" else 0.13}"'
-            shapes.append(
-                f'<rect x="{458 + 17 * x}" y="{61 + 17 * y}" width="15" height="15" rx="2" {look}/>'
-            )
-    for x, words in [
-        (30, "photons"),
-        (204, "trained interferometer"),
-        (390, "detectors"),
-        (525, "a new row"),
-    ]:
+            shapes.append(f'<rect x="{458 + 17 * x}" y="{61 + 17 * y}" width="15" height="15" rx="2" {look}/>')
+    for x, words in [(30, "photons"), (204, "trained interferometer"), (390, "detectors"), (525, "a new row")]:
         shapes.append(f'<text x="{x}" y="262">{words}</text>')
     about = "Photons cross an interferometer, and the detectors' clicks are read as a row of bits"
-    return (
-        f'<svg class="diagram" viewBox="0 10 600 260" role="img" aria-label="{about}">{"".join(shapes)}</svg>'
-    )
+    return f'<svg class="diagram" viewBox="0 10 600 260" role="img" aria-label="{about}">{"".join(shapes)}</svg>'

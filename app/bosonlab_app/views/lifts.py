@@ -47,9 +47,7 @@ class Lifts(View):
         doc="A fifth of them are held out for the test.",
     )
     scope = param.Selector(
-        objects=SCOPES,
-        label="Levels",
-        doc="One level is the one chosen in Towers, or else the bleed tower's third.",
+        objects=SCOPES, label="Levels", doc="One level is the one chosen in Towers, or else the bleed tower's third."
     )
     lifts = param.ListSelector(
         list(LIFTS),
@@ -64,9 +62,7 @@ class Lifts(View):
         label="Loss",
         doc="The paper's counts all shots; post-selected counts only those kept, and is preferred.",
     )
-    seed = param.Integer(
-        0, bounds=(0, 10**9), label="Random seed", doc="The same seed gives the same result."
-    )
+    seed = param.Integer(0, bounds=(0, 10**9), label="Random seed", doc="The same seed gives the same result.")
 
     in_url = ("rows", "scope", "lifts", "seeds", "steps", "loss", "seed")
     stale_on = (*in_url, "data", "level")
@@ -86,10 +82,7 @@ class Lifts(View):
         self.state.param.watch(lambda _: self._follow_level(), "level")
         if "lifts.rows" not in self.state.query:
             self._follow_level()
-        controls = [
-            *map(self.control, ["rows", "scope", "lifts", "seeds"]),
-            self.button("Compare", self.refresh),
-        ]
+        controls = [*map(self.control, ["rows", "scope", "lifts", "seeds"]), self.button("Compare", self.refresh)]
         results = [self.verdict, row(self.losses, self.outputs), self.scores, self.table]
         return self.layout(controls, results, [*map(self.control, ["steps", "loss", "seed"])])
 
@@ -105,9 +98,7 @@ class Lifts(View):
         options |= {"loss": self.loss, "rng": self.seed}
         data, name, chosen, lines = await self.work(lambda _: self._plan(), "Preparing")
         lines += [f"table = {call('bl.sweep', 'data', 'levels', **options)}"]
-        usual = self.state.level is None and all(
-            getattr(self, key) == Lifts.param[key].default for key in self.in_url
-        )
+        usual = self.state.level is None and all(getattr(self, key) == Lifts.param[key].default for key in self.in_url)
 
         def compare(progress: Progress) -> tuple[list[Run], pd.DataFrame]:
             runs = (usual and _opening.get("runs")) or train_runs(data, chosen, progress=progress, **options)

@@ -34,72 +34,38 @@ class SampleSizes(View):
 
     example = param.Selector(objects=EXAMPLES, label="Problem")
     order = param.Integer(20, bounds=(1, 50), label="Order K", doc="The degree is 2K.")
-    variables = param.Integer(
-        5, bounds=(2, 25), label="Variables N", doc="The degree is 2N². Exact sizes reach N = 5."
-    )
-    polynomial = param.String(
-        Typed.polynomial, label="Polynomial", doc="In x1, x2, …, with + − * / ^ and brackets."
-    )
+    variables = param.Integer(5, bounds=(2, 25), label="Variables N", doc="The degree is 2N². Exact sizes reach N = 5.")
+    polynomial = param.String(Typed.polynomial, label="Polynomial", doc="In x1, x2, …, with + − * / ^ and brackets.")
     cov = param.String(Typed.cov, label="Covariance", doc="A line for each variable. You can paste cells.")
     mean = param.String(Typed.mean, label="Mean", doc="A number for each variable, or empty for zeros.")
     squared = param.Boolean(False, label="Squared problem", doc="Square each moment before adding.")
-    epsilon = param.Number(
-        0.1, bounds=(0.01, 0.5), step=0.01, label="Error ε", doc="The relative error to stay below."
-    )
+    epsilon = param.Number(0.1, bounds=(0.01, 0.5), step=0.01, label="Error ε", doc="The relative error to stay below.")
     delta = param.Number(0.05, bounds=(0.01, 0.5), step=0.01, label="Risk δ", doc="The chance of missing it.")
-    tuning = param.Selector(
-        objects=TUNINGS, label="Scale", doc="The scale t sets how many photons the sampler sends."
-    )
-    share = param.Number(
-        0.8, bounds=(0.05, 0.99), step=0.01, label="t ÷ largest t", doc="Move it to set t yourself."
-    )
+    tuning = param.Selector(objects=TUNINGS, label="Scale", doc="The scale t sets how many photons the sampler sends.")
+    share = param.Number(0.8, bounds=(0.05, 0.99), step=0.01, label="t ÷ largest t", doc="Move it to set t yourself.")
     rival = param.Selector(
         objects={"Plain Monte Carlo": "mc", "Radial Monte Carlo": "radial"}, label="Rival on the map"
     )
-    shots = param.Integer(
-        32_768, bounds=(256, 262_144), label="Samples in the race", doc="For each method and run."
-    )
+    shots = param.Integer(32_768, bounds=(256, 262_144), label="Samples in the race", doc="For each method and run.")
 
-    in_url = (
-        "example",
-        "order",
-        "variables",
-        *TEXTS,
-        "epsilon",
-        "delta",
-        "tuning",
-        "share",
-        "rival",
-        "shots",
-    )
+    in_url = ("example", "order", "variables", *TEXTS, "epsilon", "delta", "tuning", "share", "rival", "shots")
     refreshes_on = in_url
 
     def build(self) -> Any:
         self.verdict, self.facts, self._drawn = Text(kind="info"), Facts(), dict[Figure, Any]()
         self.growth = Figure(
-            "As the problem grows",
-            "Solid lines are exact. Dashed: the paper's bounds at t = 1.",
-            NEEDS_PROBLEM,
+            "As the problem grows", "Solid lines are exact. Dashed: the paper's bounds at t = 1.", NEEDS_PROBLEM
         )
         self.tuned = Figure(
-            "As the scale changes",
-            "Solid: one t for all. Dashed: each variable has its own.",
-            NEEDS_PROBLEM,
+            "As the scale changes", "Solid: one t for all. Dashed: each variable has its own.", NEEDS_PROBLEM
         )
-        self.race = Figure(
-            "Race", f"The median of {RUNS} runs, and a band that holds 80% of them.", NEEDS_PROBLEM
-        )
+        self.race = Figure("Race", f"The median of {RUNS} runs, and a band that holds 80% of them.", NEEDS_PROBLEM)
         self.table = Table("Guaranteed sizes", empty=NEEDS_PROBLEM)
-        self.program = Figure(
-            "GBS program", "Squeezers feed the interferometer shown; α displaces.", NEEDS_PROBLEM
-        )
+        self.program = Figure("GBS program", "Squeezers feed the interferometer shown; α displaces.", NEEDS_PROBLEM)
         self.map = Figure("Where GBS wins")
         self._problem: tuple[Any, Any, str] = (None, None, "")
         self._race: tuple[Any, list[Convergence]] = (None, [])
-        texts = [
-            self.control(name, pmui.TextAreaInput, rows=size)
-            for name, size in [("polynomial", 2), ("cov", 5)]
-        ]
+        texts = [self.control(name, pmui.TextAreaInput, rows=size) for name, size in [("polynomial", 2), ("cov", 5)]]
         self._about = Text(kind="caption")
         self._own = column(self._about, *texts, self.control("mean"), self.control("squared"), gap=14)
         self._order, self._variables = (self.control(name, pmui.IntSlider) for name in ("order", "variables"))
@@ -107,9 +73,7 @@ class SampleSizes(View):
         self.param.watch(self._choose, "example")
         self.param.watch(self._edit, list(TEXTS))
         self.param.watch(lambda _: setattr(self, "tuning", "slider"), "share")
-        epsilon, delta, share = (
-            self.control(name, pmui.FloatSlider) for name in ("epsilon", "delta", "share")
-        )
+        epsilon, delta, share = (self.control(name, pmui.FloatSlider) for name in ("epsilon", "delta", "share"))
         controls = [self.control("example"), self._order, self._variables, self._own, epsilon, delta]
         files = [
             self.upload("Upload a problem", "JSON", self.load),
@@ -152,20 +116,13 @@ class SampleSizes(View):
         key, lines = (number, size) if number else typed, list[str]()
         try:
             if key != self._problem[0]:
-                self._problem = (
-                    key,
-                    *await self.work(lambda _: _make(number, size, typed), "Reading the problem"),
-                )
+                self._problem = (key, *await self.work(lambda _: _make(number, size, typed), "Reading the problem"))
             _, problem, line = self._problem
             scale = self._scale(problem, number, size)
             if number:
-                orders = await self.work(
-                    lambda _: studies.sizes_by_order(number, scale=scale, **goal), "Counting"
-                )
+                orders = await self.work(lambda _: studies.sizes_by_order(number, scale=scale, **goal), "Counting")
                 self._draw(self.growth, plots.sample_sizes(orders, size))
-                lines.append(
-                    f"orders = {call('bl.gaussian.sizes_by_order', str(number), scale=scale, **goal)}"
-                )
+                lines.append(f"orders = {call('bl.gaussian.sizes_by_order', str(number), scale=scale, **goal)}")
             if problem is None:
                 self._clear(self.tuned, self.race, self.program, self.table)
                 self.verdict.show(f"{studies.paper_verdict(number, size)} {CAVEAT}")
@@ -185,9 +142,7 @@ class SampleSizes(View):
     def _scale(self, problem: Any, number: int, size: int) -> Any:
         if self.tuning != "slider":
             return "auto" if self.tuning == "auto" else 1
-        largest = (
-            problem or bl.GaussianProblem("1", bl.gaussian.paper_example(number, size).cov)
-        ).largest_scale
+        largest = (problem or bl.GaussianProblem("1", bl.gaussian.paper_example(number, size).cov)).largest_scale
         return float(f"{self.share * min(largest, 1e300):.4g}")
 
     async def _compare(self, problem: Any, scale: Any, goal: dict[str, float]) -> list[str]:
@@ -201,9 +156,7 @@ class SampleSizes(View):
         else:
             self.verdict.show(advice.verdict)
             others = {"gbs-i", "gbs-p"} - {problem.gbs_method}
-            reasons = " ".join(
-                f"No {name}: {why}." for name, why in advice.left_out.items() if name not in others
-            )
+            reasons = " ".join(f"No {name}: {why}." for name, why in advice.left_out.items() if name not in others)
             self.table.show(advice.table, f"Operations add the work on each sample. {reasons}")
             scales = await self.work(lambda _: studies.sizes_by_scale(problem, **goal), "Trying scales")
             self._draw(self.tuned, plots.sample_sizes(scales, at))
@@ -236,9 +189,7 @@ class SampleSizes(View):
             def race(progress: Progress) -> None:
                 for seed in range(len(runs) // len(methods), RUNS):
                     progress(seed / RUNS, f"Racing, run {seed + 1} of {RUNS}")
-                    runs.extend(
-                        [problem.convergence(method, shots, scale=scale, rng=seed) for method in methods]
-                    )
+                    runs.extend([problem.convergence(method, shots, scale=scale, rng=seed) for method in methods])
 
             def draw() -> None:
                 if runs:
@@ -250,10 +201,7 @@ class SampleSizes(View):
             raise
         draw()
         one = call("problem.convergence", "method", str(shots), "rng=seed", scale=scale)
-        return [
-            "exact = problem.exact()",
-            f"runs = [{one} for seed in range({RUNS}) for method in problem.methods()]",
-        ]
+        return ["exact = problem.exact()", f"runs = [{one} for seed in range({RUNS}) for method in problem.methods()]"]
 
     def _draw(self, card: Figure, figure: Any) -> None:
         """Update a figure in place while its layers and axes stay the same."""
@@ -276,6 +224,4 @@ def _make(number: int, size: int, typed: Typed) -> tuple[Any, str]:
         return typed.read()
     if number % 2 == 0 and size > studies.EXACT_REACH["N"]:
         return None, ""
-    return studies.paper_problem(
-        number, size
-    ), f"problem = bl.gaussian.paper_example({number}, {size}).problem()"
+    return studies.paper_problem(number, size), f"problem = bl.gaussian.paper_example({number}, {size}).problem()"

@@ -19,9 +19,7 @@ class ScoreCard:
         self._figures = {
             score_curves: Figure("Scores by bandwidth", "Heavier words compare more bits at once."),
             marginals: Figure("Single bits", "One dot a bit. A perfect model has them all on the diagonal."),
-            correlations: Figure(
-                "Pairs of bits", "A perfect model mirrors the test rows across the diagonal."
-            ),
+            correlations: Figure("Pairs of bits", "A perfect model mirrors the test rows across the diagonal."),
         }
         self._tiles = Table(
             "Tiles",

@@ -19,9 +19,7 @@ def numbers(name: str, text: str) -> list[int]:
     """Return the whole numbers in a list that is typed with any brackets and separators."""
     words = re.findall(r"[^\s,;:()\[\]{}]+", text)
     if wrong := [word for word in words if not re.fullmatch(rf"[0-9]{{1,{MAX_DIGITS}}}", word)]:
-        raise ValueError(
-            f"“{name}” takes whole numbers of up to {MAX_DIGITS} digits, but holds {wrong[0][:40]!r}."
-        )
+        raise ValueError(f"“{name}” takes whole numbers of up to {MAX_DIGITS} digits, but holds {wrong[0][:40]!r}.")
     return list(map(int, words))
 
 
@@ -60,11 +58,7 @@ class Plan:
         if own.bits != tower.bits:
             return Tower([own]), [reading, "tower = bl.Tower([own])"]
         joined = f"tower = bl.Tower([*tower.levels[:{at - 1}], own, *tower.levels[{at}:]], tower.dilution)"
-        return Tower([*tower.levels[: at - 1], own, *tower.levels[at:]], tower.dilution), [
-            line,
-            reading,
-            joined,
-        ]
+        return Tower([*tower.levels[: at - 1], own, *tower.levels[at:]], tower.dilution), [line, reading, joined]
 
     def _built_in(self) -> tuple[Tower, str]:
         if self.kind == "bare":
@@ -85,10 +79,7 @@ class Plan:
             )
         pairs = list(zip(values[::2], values[1::2], strict=True))
         tower = Tower([bl.Readout.rank(*pair, self.bits) for pair in pairs], self.dilution)
-        return (
-            tower,
-            f"tower = bl.Tower([bl.Readout.rank(m, k, {self.bits}) for m, k in {pairs}], {self.dilution})",
-        )
+        return (tower, f"tower = bl.Tower([bl.Readout.rank(m, k, {self.bits}) for m, k in {pairs}], {self.dilution})")
 
 
 def described(plan: Plan) -> tuple[Tower, list[str], pd.DataFrame, pd.DataFrame]:
@@ -103,9 +94,7 @@ def described(plan: Plan) -> tuple[Tower, list[str], pd.DataFrame, pd.DataFrame]
 
 def as_text(level: bl.Readout, limit: int = MAX_FILE) -> str:
     """The level as a CSV table of outcomes, or of patterns."""
-    fits = ranks.count_within(
-        level.modes, 1 if level.keeps_collisions else level.photons, limit // (level.bits + 3)
-    )
+    fits = ranks.count_within(level.modes, 1 if level.keeps_collisions else level.photons, limit // (level.bits + 3))
     if not fits or len(text := to_csv(files.to_frame(level))) > limit:
         raise ValueError(f"The {level} is too large to write out: the limit is {limit:,} characters.")
     return text

@@ -38,33 +38,19 @@ class Towers(View):
     lead = "A readout turns photons into bits. Climb a tower of them, and watch a hard sampler become a universal one."
 
     tower = param.Selector(objects=TOWERS, label="Tower", doc="A sequence of ever larger readouts.")
-    shapes = param.String(
-        "(8, 2) (9, 2) (14, 2)", label="Your levels", doc="(modes, photons) pairs, read by rank."
-    )
+    shapes = param.String("(8, 2) (9, 2) (14, 2)", label="Your levels", doc="(modes, photons) pairs, read by rank.")
     bits = param.Integer(5, bounds=(4, 1024), label="Bits", doc="The width of a row.")
-    chosen = param.Integer(
-        3, bounds=(1, 1024), label="Level", doc="Train and Lifts use the level you choose."
-    )
+    chosen = param.Integer(3, bounds=(1, 1024), label="Level", doc="Train and Lifts use the level you choose.")
     outcome = param.String(label="Photons in modes", doc="Type the modes, or click them in the picture.")
     bit_row = param.String(label="Row to trace back", doc="Such as 01101. Empty: the bits shown above.")
     edited = param.Integer(0, bounds=(0, 1024), label="Edited level")
     form = param.Selector(objects=["table", "patterns"], label="Form of the edit")
     edits = param.String(label="Your readout", doc="Click outside the box to apply it.")
-    edit_photons = param.Integer(
-        2, bounds=(1, 30), label="Photons", doc="Each adds its mode's pattern, by XOR."
-    )
-    photons = param.Integer(
-        0, bounds=(0, MAX_PHOTONS), label="Base photons", doc="At level 1; 0 chooses for you."
-    )
-    dilution = param.Number(
-        1.0, bounds=(1, 100), label="Dilution", doc="Dilute means modes ≥ dilution × photons²."
-    )
-    star = param.String(
-        label="Fixed string b*", doc="Bleed tower: the row for outcomes that no other rule reads."
-    )
-    target = param.Integer(
-        0, bounds=(0, 10**9), label="Target seed", doc="Picks the distribution to express."
-    )
+    edit_photons = param.Integer(2, bounds=(1, 30), label="Photons", doc="Each adds its mode's pattern, by XOR.")
+    photons = param.Integer(0, bounds=(0, MAX_PHOTONS), label="Base photons", doc="At level 1; 0 chooses for you.")
+    dilution = param.Number(1.0, bounds=(1, 100), label="Dilution", doc="Dilute means modes ≥ dilution × photons².")
+    star = param.String(label="Fixed string b*", doc="Bleed tower: the row for outcomes that no other rule reads.")
+    target = param.Integer(0, bounds=(0, 10**9), label="Target seed", doc="Picks the distribution to express.")
 
     in_url = refreshes_on = (*SHAPE, *EDITS, "chosen", "outcome", "bit_row", "target")
 
@@ -81,13 +67,9 @@ class Towers(View):
         self.diagram = Figure("From photons to bits", "Click a mode to move a photon there.", too_large)
         self.preimages = Figure("From bits to photons", empty=too_large)
         self.errors = Figure("What each level can express")
-        self.conditions = Table(
-            "Conditions of Theorem 2", "Together they make a tower monotone, universal and hard."
-        )
+        self.conditions = Table("Conditions of Theorem 2", "Together they make a tower monotone, universal and hard.")
         self.outputs = Figure("Trained on this level", empty="Press “Train on this level”.")
-        self._save = self.download(
-            "Download the model", "model.npz", lambda: self._model.to_bytes(), visible=False
-        )
+        self._save = self.download("Download the model", "model.npz", lambda: self._model.to_bytes(), visible=False)
         self._typed, self._patterns = self.control("shapes"), self.control("edit_photons")
         box = self.control("edits", pmui.TextAreaInput, rows=8, max_length=limits.TEXT, auto_grow=False)
         self._stand_in = Text(kind="caption")
@@ -97,11 +79,7 @@ class Towers(View):
         self.param.watch(self._changed, [*SHAPE, *EDITS, "chosen"])
         self._changed()
         self.state.param.watch(lambda _: self._forget_model(), "data")
-        controls = [
-            self.control("tower"),
-            self._typed,
-            *map(self.control, ["bits", "chosen", "outcome", "bit_row"]),
-        ]
+        controls = [self.control("tower"), self._typed, *map(self.control, ["bits", "chosen", "outcome", "bit_row"])]
         controls += [
             self.button("Train on this level", self.train),
             self._save,
@@ -120,16 +98,12 @@ class Towers(View):
             min(MAX_FILE / 1e6, self.state.upload_megabytes),
             partial(self.message.show, kind="error"),
         )
-        return Upload(
-            label, kinds, megabytes, lambda *file: self.run(partial(self.receive, form, *file)), refused
-        )
+        return Upload(label, kinds, megabytes, lambda *file: self.run(partial(self.receive, form, *file)), refused)
 
     def _changed(self, *events: Any) -> None:
         self._typed.visible, self._editor.visible = self.tower == "own", bool(self.edited)
         self._patterns.visible = self.form == "patterns"
-        stand_in = (
-            f"{self._file[0]}, too long to edit here," if self._file and not self.edits else "Your readout"
-        )
+        stand_in = f"{self._file[0]}, too long to edit here," if self._file and not self.edits else "Your readout"
         self._stand_in.show(f"{stand_in} stands in for level {self.edited}.")
         if events:
             self._picked = True
@@ -170,16 +144,9 @@ class Towers(View):
             self.conditions.show(report)
             self._forget_model()
             self._shown["level"] = (plan, index)
-            self._lines = {
-                "level": [*lines, "report = tower.conditions()"],
-                "trace": [],
-                "fits": [],
-                "model": [],
-            }
+            self._lines = {"level": [*lines, "report = tower.conditions()"], "trace": [], "fits": [], "model": []}
         if plan.edit and len(tower) == 1 and tower.bits != self.bits:
-            self.message.show(
-                f"Your readout gives {tower.bits} bits and the tower {self.bits}, so it stands alone."
-            )
+            self.message.show(f"Your readout gives {tower.bits} bits and the tower {self.bits}, so it stands alone.")
         elif index + 1 < self.chosen:
             self.message.show(f"The top of this tower is level {len(tower)}, so that one is shown.")
         await self._trace(level)
@@ -228,25 +195,18 @@ class Towers(View):
             kind = "bleed" if plan.kind in ("own", "bare") else plan.kind
             plan, name = Plan(kind, SEARCHED_BITS), f"bl.{kind}_tower({SEARCHED_BITS})"
             tower = plan.build()[0]
-            caption = (
-                f"Your tower is too large to search, so this is the {kind} tower for {SEARCHED_BITS} bits. "
-            )
+            caption = f"Your tower is too large to search, so this is the {kind} tower for {SEARCHED_BITS} bits. "
         seed = self.target
         if self._is_new("fits", plan, seed, name):
             self.errors.show(None, "")
             target = np.random.default_rng(seed).dirichlet([0.5] * 2**tower.bits)
-            fits = await self.work(
-                lambda progress: tower.best_fits(target, progress=progress, rng=0), "Searching"
-            )
+            fits = await self.work(lambda progress: tower.best_fits(target, progress=progress, rng=0), "Searching")
             caption += "The distance from a random target to the nearest model found: 0 at a universal level."
             if missing := int(fits["total_variation"].isna().sum()):
                 caption += f" Levels too large to search: {missing}."
             self.errors.show(bl.plots.level_errors(fits), caption)
             self._shown["fits"] = (plan, seed, name)
-        lines += [
-            "import numpy as np",
-            f"target = np.random.default_rng({seed}).dirichlet([0.5] * {2**tower.bits})",
-        ]
+        lines += ["import numpy as np", f"target = np.random.default_rng({seed}).dirichlet([0.5] * {2**tower.bits})"]
         self._note("fits", *lines, f"fits = {name}.best_fits(target, rng=0)")
 
     def _note(self, part: str, *lines: str) -> None:

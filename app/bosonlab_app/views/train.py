@@ -22,19 +22,13 @@ _UNSCORED = "Not scored yet. Score sets the model beside classical methods."
 
 class Train(View):
     title = "Train"
-    lead = (
-        "Watch the samples come to look like the data, then see how the model does against classical rivals."
-    )
+    lead = "Watch the samples come to look like the data, then see how the model does against classical rivals."
 
     circuit = param.Selector(objects=_CIRCUITS, label="Circuit")
     lift = param.Selector(objects=list(LIFTS), label="Lift", doc="How a row is sent back to photon outcomes.")
     steps = param.Integer(0, bounds=(0, 100_000), step=100, label="Steps", doc="0 chooses for you.")
     weight = param.Number(
-        0,
-        bounds=(0, 1000),
-        step=1,
-        label="Word weight",
-        doc="How many bits the loss compares at once. 0 chooses.",
+        0, bounds=(0, 1000), step=1, label="Word weight", doc="How many bits the loss compares at once. 0 chooses."
     )
     seed = param.Integer(0, bounds=(0, 2**32), label="Seed", doc="The same seed gives the same model.")
     count = param.Integer(1000, bounds=(1, 1_000_000), step=1000, label="Samples to download")
@@ -51,12 +45,9 @@ class Train(View):
         self._lines: tuple[str, ...] = ()
         self.facts, self._level = Facts(), Text(kind="caption")
         self.samples = Figure("Samples", empty="Press Train, and new rows will form here.")
-        self.real = Figure(
-            "Data", "Rows that it learns from. A fifth of the table is kept back for the score."
-        )
+        self.real = Figure("Data", "Rows that it learns from. A fifth of the table is kept back for the score.")
         self.loss = Figure(
-            "Loss",
-            "On training rows (line) and held-out rows (dots). Being unbiased, it can dip below 0.",
+            "Loss", "On training rows (line) and held-out rows (dots). Being unbiased, it can dip below 0."
         )
         self.rows = Table("New rows", "The same samples, under the table's own columns.")
         self.card = ScoreCard()
@@ -148,9 +139,7 @@ class Train(View):
 
     async def load(self, filename: str, content: bytes) -> None:
         """Use a saved model."""
-        model = await self.work(
-            lambda _: bl.load(content, max_bytes=limits.MODEL_BYTES), f"Reading {filename}"
-        )
+        model = await self.work(lambda _: bl.load(content, max_bytes=limits.MODEL_BYTES), f"Reading {filename}")
         self._shown, self._run = model, None
         self.state.use_model(model, [f"model = {call('bl.load', repr(filename))}"])
         await self._draw_model()
@@ -247,9 +236,7 @@ class Train(View):
 
     def _offer_level(self, *_events: Any) -> None:
         level = self.state.level
-        self.circuit = (
-            "level" if level is not None and level.bits == self.state.data.encoding.width else "auto"
-        )
+        self.circuit = "level" if level is not None and level.bits == self.state.data.encoding.width else "auto"
         self._sync()
 
     def _follow(self, *events: Any) -> None:
@@ -264,26 +251,17 @@ class Train(View):
         self._circuit.visible, self._with_model.visible = state.level is not None, model is not None
         self._level.show(f"Towers has the {state.level}." if state.level is not None else "")
         self._fitting.visible = state.level is not None and state.level.bits != state.data.encoding.width
-        self._lift.visible = self._uses_level and not (
-            state.level.keeps_collisions or state.level.kind == "bare"
-        )
+        self._lift.visible = self._uses_level and not (state.level.keeps_collisions or state.level.kind == "bare")
         facts: dict[str, object] = {"Table": state.data_name}
         if model is not None:
             facts["Tiles"] = len(model.tiles)
-            facts |= {
-                name: f"{sum(getattr(t, name.lower()) for t in model.tiles):,}"
-                for name in ("Photons", "Modes")
-            }
+            facts |= {name: f"{sum(getattr(t, name.lower()) for t in model.tiles):,}" for name in ("Photons", "Modes")}
             facts["Steps taken"] = f"{len(model.history):,}"
         self.facts.show(facts)
         if state.model_is_stale:
-            self.staleness.show(
-                "The table has changed since this model was trained. Press Train for a new one."
-            )
+            self.staleness.show("The table has changed since this model was trained. Press Train for a new one.")
         elif self._run and self._made_with != self._settings:
-            self.staleness.show(
-                "The settings have changed since this model was trained. Press Train to use them."
-            )
+            self.staleness.show("The settings have changed since this model was trained. Press Train to use them.")
         else:
             self.staleness.show()
 

@@ -61,10 +61,7 @@ class ChowLiu:
 
     def sample(self, count: int, *, rng: _checks.Seed = None) -> np.ndarray:
         """Return (count, n) new rows."""
-        random, columns = (
-            _checks.generator(rng),
-            np.zeros((len(self.order), _checks.whole("count", count)), np.uint8),
-        )
+        random, columns = (_checks.generator(rng), np.zeros((len(self.order), _checks.whole("count", count)), np.uint8))
         for bit in self.order:
             columns[bit] = random.random(columns.shape[1]) < self.chances[bit, columns[self.parents[bit]]]
         return np.ascontiguousarray(columns.T)

@@ -55,9 +55,7 @@ class Score:
     def _tile_line(self) -> str:
         def span(column: str) -> str:
             ends = self.tiles[column].min(), self.tiles[column].max()
-            return (
-                "unknown" if np.isnan(ends[0]) else " to ".join(dict.fromkeys(f"{end:.2g}" for end in ends))
-            )
+            return "unknown" if np.isnan(ends[0]) else " to ".join(dict.fromkeys(f"{end:.2g}" for end in ends))
 
         return (
             f"Tiles: {len(self.tiles)}. Acceptance: {span('acceptance')}. Distance from the same tile with "
@@ -102,18 +100,12 @@ def write_verdict(
     elif likelihoods[MODEL] < likelihoods.max():
         sentences.append(f"On log-likelihood it loses to {_listed([likelihoods.idxmax()])}.")
     if TWIN in gaps and lead(TWIN) > _CLEAR + 1:
-        sentences.append(
-            f"Interference helped: the model beats its classical twin by {lead(TWIN):.0f} error bars."
-        )
+        sentences.append(f"Interference helped: the model beats its classical twin by {lead(TWIN):.0f} error bars.")
     elif TWIN in gaps:
         result = "does better" if lead(TWIN) < -_CLEAR else "does as well, within the error bars"
-        sentences.append(
-            f"Interference added nothing: the classical twin, whose photons do not interfere, {result}."
-        )
+        sentences.append(f"Interference added nothing: the classical twin, whose photons do not interfere, {result}.")
     if model.made.get("patterns") == "from the data":
-        sentences.append(
-            "The patterns were chosen classically from the data, and much of the skill lies in them."
-        )
+        sentences.append("The patterns were chosen classically from the data, and much of the skill lies in them.")
     copied, nearest = table.copied[MODEL], table.nearest[MODEL]
     if copied > test.copied + 0.1:
         sentences.append(
@@ -142,13 +134,7 @@ def _listed(names: list[str]) -> str:
 
 
 def _duration(seconds: float) -> str:
-    for unit, length in [
-        ("years", 3.156e7),
-        ("days", 86400),
-        ("hours", 3600),
-        ("minutes", 60),
-        ("seconds", 1),
-    ]:
+    for unit, length in [("years", 3.156e7), ("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1)]:
         if seconds >= 2 * length:
             return f"{seconds / length:.3g} {unit}"
     return f"{float(f'{1000 * seconds:.2g}'):g} ms"

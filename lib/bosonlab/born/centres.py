@@ -50,9 +50,7 @@ class Centres:
         self.signs, self.rates, self.keys = signs, rates, bit_keys(signs.shape[1])
         self.barred = np.sort(barred @ self.keys)
 
-    def refine(
-        self, sharpness: np.ndarray, rows: np.ndarray, shares: np.ndarray, rng: np.random.Generator
-    ) -> None:
+    def refine(self, sharpness: np.ndarray, rows: np.ndarray, shares: np.ndarray, rng: np.random.Generator) -> None:
         """Flip the bits of each centre that most lower the MMD² to the rows."""
         count, width = self.signs.shape
         sides = [(self.signs, np.full(count, 1 / count), sharpness**2), (rows, -shares, sharpness)]
@@ -68,9 +66,7 @@ class Centres:
         for block in np.array_split(rng.permutation(count), -(-count // together)):
             signs = self.signs[block]
             changes = sum(spread(partial(_changes, signs), jobs))
-            couplings = np.stack(
-                [part * _similarity(signs, signs, offset, slopes) for part, offset, slopes in own]
-            )
+            couplings = np.stack([part * _similarity(signs, signs, offset, slopes) for part, offset, slopes in own])
             changes -= couplings[:, 0, 0] @ factors[:, 0]  # a centre stays where it is relative to itself
             _flip(signs, changes, couplings, factors, self.keys, self.barred)
             self.signs[block] = signs
@@ -92,9 +88,7 @@ def _changes(signs: np.ndarray, job: tuple[np.ndarray, np.ndarray, np.float32, n
     others, masses, offset, slopes = job
     near = _similarity(signs, others, offset, slopes)
     near *= masses
-    return near.sum(axis=1)[:, None] * (np.cosh(2 * slopes) - 1) - signs * np.sinh(2 * slopes) * (
-        near @ others
-    )
+    return near.sum(axis=1)[:, None] * (np.cosh(2 * slopes) - 1) - signs * np.sinh(2 * slopes) * (near @ others)
 
 
 def _exponent(rate: float, blur: np.ndarray) -> tuple[np.float32, np.ndarray]:

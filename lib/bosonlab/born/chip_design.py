@@ -54,9 +54,7 @@ class ChipDesign(Design):
         rates = np.clip(0.7 * left.mean(axis=0), self.floor / 4, 0.4)
         tiles, self.stages = [self._stage_tile(*stage) for stage in stages], len(stages)
         for readout in flip_readouts(left, min(chip.modes, MODES), photons, chip.min_modes):
-            tiles.append(
-                Tile(flip_isometry(readout, rates, False, self.rng), readout, kept_shots(chip), self.noise)
-            )
+            tiles.append(Tile(flip_isometry(readout, rates, False, self.rng), readout, kept_shots(chip), self.noise))
         yield tiles
         for _ in range(2 * self.finishing_steps):
             yield (tiles := self._refined(tiles, self.rows))
@@ -70,9 +68,7 @@ class ChipDesign(Design):
         words, tiles = self.kernel.words(self.width, _WORDS, self.rng), list(tiles)
         targets = words.parities(SlicedRows.of(rows[: self.row_limit]))
         parities = Loss(tiles, True).parities([tile.isometry for tile in tiles], words)[0]
-        holders = sparse.csr_array(
-            (words.shares[words.owners], (words.bits, words.owners)), (self.width, len(words))
-        )
+        holders = sparse.csr_array((words.shares[words.owners], (words.bits, words.owners)), (self.width, len(words)))
         for index, tile in enumerate(tiles[: self.stages]):
             if tile.photons > 1:
                 continue
@@ -99,9 +95,7 @@ class ChipDesign(Design):
         from threadpoolctl import threadpool_limits
 
         signs, shares = self._target(rows)
-        means = KMeans(
-            min(count, len(signs)), n_init=2, max_iter=30, random_state=int(self.rng.integers(2**31))
-        )
+        means = KMeans(min(count, len(signs)), n_init=2, max_iter=30, random_state=int(self.rng.integers(2**31)))
         with threadpool_limits(1, "openmp"):  # its rounding depends on the number of threads
             patterns = np.unique(means.fit(signs, sample_weight=shares).cluster_centers_ < 0, axis=0)
         return patterns.astype(np.uint8), nearest(as_signs(rows), as_signs(patterns))[:, 0]

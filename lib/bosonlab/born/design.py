@@ -19,9 +19,7 @@ MIN_ROWS = 4
 MODES, PHOTONS = 24, 3
 _MAX_CELLS = 4_000_000  # rows × bits that centres are fitted to
 _SWEEPS, _COOLING, _LEVELS = 3, 0.65, 7
-_JUDGES = (
-    50  # rows that choose the flip rate; fewer held-out ones are too noisy alone, so fitted ones join them
-)
+_JUDGES = 50  # rows that choose the flip rate; fewer held-out ones are too noisy alone, so fitted ones join them
 _WORTH = 3e-6  # the least gain in held-out MMD² for which a model is made sharper
 _EXTRA_COPIES = 0.06  # how far the share of samples that are training rows may pass that of new rows
 
@@ -81,14 +79,10 @@ class CentreDesign(Design):
             as_signs(self.all_rows[: max(len(self.held_rows), _JUDGES)]),
         )
         most = np.clip(2**16 // self.width, 1024, 2048)
-        start = voted_centres(
-            signs, int(np.clip(len(self.all_rows) // 2, 64, min(most, 64 * len(self.known))))
-        )
+        start = voted_centres(signs, int(np.clip(len(self.all_rows) // 2, 64, min(most, 64 * len(self.known)))))
         broad, fine = self.rates
         # In long rows, the kernel must tell neighbours apart, or a centre need not look like a row.
-        self.centres = Centres(
-            start, self._lone_rows(), {broad: 0.4, max(fine, min(self.width**-0.5, 0.1)): 0.6}
-        )
+        self.centres = Centres(start, self._lone_rows(), {broad: 0.4, max(fine, min(self.width**-0.5, 0.1)): 0.6})
         few = start[: max(1, min(len(start) // 16, len(signs) // 32))]
         residuals = signs[-4000:] != few[nearest(signs[-4000:], few)[:, 0]]
         readouts = flip_readouts(residuals, MODES, PHOTONS)

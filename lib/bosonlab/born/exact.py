@@ -59,9 +59,7 @@ def _tile_probabilities(tile: Tile) -> np.ndarray:
         )
     words, parts = all_rows(len(support)), []
     for piece in slices(len(words), max(1, 2**20 // max(modes, pair_count(photons) * dropping))):
-        masks = (words[piece].astype(np.float32) @ patterns[:, support].T.astype(np.float32)).astype(
-            np.uint8
-        ) & 1
+        masks = (words[piece].astype(np.float32) @ patterns[:, support].T.astype(np.float32)).astype(np.uint8) & 1
         if dropping:
             parts.append(SignPairs(tile.isometry, tile.noise).parities(masks)[0])
         else:

@@ -20,9 +20,7 @@ from bosonlab.optics.isometries import nearest_isometry
 def flip_readouts(residuals: np.ndarray, modes: int, photons: int, least_modes: int = 1) -> list[Readout]:
     """Return readouts that between them cover every bit, grouping bits whose `residuals` go together."""
     width = residuals.shape[1]
-    size = max(
-        size for size in range(1, 2 * photons + 1) if size == 1 or photons + size * (size + 1) // 2 <= modes
-    )
+    size = max(size for size in range(1, 2 * photons + 1) if size == 1 or photons + size * (size + 1) // 2 <= modes)
     links = mutual_information(pair_counts(residuals), len(residuals))
     np.fill_diagonal(links, 0)
     free, readouts = np.ones(width, bool), []
@@ -72,15 +70,11 @@ def flip_isometry(readout: Readout, rates: np.ndarray, meet: bool, rng: np.rando
     V = np.sqrt((chances + 1e-5) / chances.sum(axis=0)) * np.exp(2j * np.pi * rng.random(chances.shape))
     V = nearest_isometry(V)
     if meet:
-        angle = (
-            np.arccos(np.sqrt(2 * each.max())) / 2
-        )  # just off balance, so that they part at the right rate
+        angle = np.arccos(np.sqrt(2 * each.max())) / 2  # just off balance, so that they part at the right rate
         V[:, :2] = V[:, :2] @ np.array([[np.cos(angle), np.sin(angle)], [np.sin(angle), -np.cos(angle)]])
     return V
 
 
 def sharpness(tiles: Sequence[Tile]) -> np.ndarray:
     """Return 1 − 2·(the chance that the tiles flip it) for each bit."""
-    return Loss(tiles, True).parities(
-        [tile.isometry for tile in tiles], Words.single_bits(tiles[0].readout.bits)
-    )[0]
+    return Loss(tiles, True).parities([tile.isometry for tile in tiles], Words.single_bits(tiles[0].readout.bits))[0]

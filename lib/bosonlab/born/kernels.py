@@ -38,9 +38,7 @@ class Kernel:
         def draw(width: int, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
             return _flip(flip_rate(width, weight, sigma), width, count, rng)
 
-        return Kernel(
-            {"kind": "gaussian", "weight": weight and float(weight), "sigma": sigma and float(sigma)}, draw
-        )
+        return Kernel({"kind": "gaussian", "weight": weight and float(weight), "sigma": sigma and float(sigma)}, draw)
 
     @staticmethod
     def mixture(weights: Iterable[float]) -> "Kernel":
@@ -51,9 +49,7 @@ class Kernel:
         def draw(width: int, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
             sizes = rng.multinomial(count, np.full(len(parts), 1 / len(parts)))
             drawn = [part.draw(width, size, rng) for part, size in zip(parts, sizes, strict=True)]
-            owners = [
-                owners + first for (owners, _), first in zip(drawn, sizes.cumsum() - sizes, strict=True)
-            ]
+            owners = [owners + first for (owners, _), first in zip(drawn, sizes.cumsum() - sizes, strict=True)]
             return np.concatenate(owners), np.concatenate([bits for _, bits in drawn])
 
         return Kernel({"kind": "mixture", "weights": [part.recipe["weight"] for part in parts]}, draw)
@@ -83,9 +79,7 @@ class Kernel:
         def draw(width: int, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
             masks = _checks.bit_rows("The sampler's words", sampler(width, count, rng), width)
             if len(masks) != count:
-                raise ValueError(
-                    f"The sampler must return the {count} words asked for, but gave {len(masks)}."
-                )
+                raise ValueError(f"The sampler must return the {count} words asked for, but gave {len(masks)}.")
             return np.nonzero(masks)  # type: ignore[return-value]
 
         return Kernel({"kind": "custom"}, draw)

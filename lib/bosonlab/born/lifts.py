@@ -40,9 +40,7 @@ class LiftedRows:
             return self.sliced
         count = size = len(self.outcomes)
         if guided := self.how == "guided":  # where permanents are dear, only some rows are redrawn
-            count = min(
-                size, 1 + _GUIDED_WORK // (GUIDED_DRAWS * self.readout.photons << self.readout.photons)
-            )
+            count = min(size, 1 + _GUIDED_WORK // (GUIDED_DRAWS * self.readout.photons << self.readout.photons))
         slots = rng.choice(size, count, replace=False)
         rows = self.rows[slots] if size == len(self.rows) else rng.choice(self.rows, count, replace=False)
         self.outcomes[slots] = self.readout.lift(rows, self.how, model() if guided else None, rng=rng)
@@ -59,9 +57,7 @@ def default_kernel(width: int, lifted_photons: int = 0) -> Kernel:
     if not lifted_photons:
         return Kernel.mixture([usual_weight(width), min(4, 0.4 * width)])
     rate = min(1, 6 / lifted_photons) / lifted_photons
-    return Kernel.mixture(
-        [width * min(caught * rate, cap) for caught, cap in [(1, 0.2), (2, 0.35), (4, 0.5)]]
-    )
+    return Kernel.mixture([width * min(caught * rate, cap) for caught, cap in [(1, 0.2), (2, 0.35), (4, 0.5)]])
 
 
 def first_isometry(

@@ -50,9 +50,7 @@ class TileParities:
         if self.post_selected:
             return drawing + pair_count(self.photons) * (self.modes / 2 + 4 * self.photons**2)
         vectors = min(2 ** (self.photons - 1), GURVITS_SAMPLES) if self.noise.overlap else 1
-        return (
-            drawing + 2 * vectors * self.photons * (1 + self.photons / 32) + self.modes * self.photons**2 / 16
-        )
+        return drawing + 2 * vectors * self.photons * (1 + self.photons / 32) + self.modes * self.photons**2 / 16
 
     def masks(self, words: Words) -> np.ndarray:
         """Return the words on this tile's modes."""
@@ -75,10 +73,7 @@ class TileParities:
         """μ = 1 − 2η·Σ_α |V_j|², eight modes at a time, since such a tile may have thousands."""
         chances, scale = np.zeros(8 * packed.shape[1]), -2 * self.noise.transmittance
         chances[: self.modes] = np.abs(V[:, 0]) ** 2
-        table, pieces = (
-            chances.reshape(-1, 8) @ _BYTE_BITS.T,
-            slices(len(packed), 2**19 // packed.shape[1] + 1),
-        )
+        table, pieces = (chances.reshape(-1, 8) @ _BYTE_BITS.T, slices(len(packed), 2**19 // packed.shape[1] + 1))
 
         def gradient(slopes: np.ndarray, bonus: float) -> np.ndarray:
             buckets = sum(spread(lambda at: _fill_buckets(packed[at], slopes[at]), pieces))
@@ -92,9 +87,7 @@ class Loss:
 
     def __init__(self, tiles: Sequence[Tile], post_selected: bool) -> None:
         self.parts = [TileParities(tile, post_selected) for tile in tiles]
-        if len(tiles) > 1 and any(
-            part.sampled or tile.readout.patterns is None for part, tile in self._with(tiles)
-        ):
+        if len(tiles) > 1 and any(part.sampled or tile.readout.patterns is None for part, tile in self._with(tiles)):
             raise ValueError(
                 f"A model of several tiles trains only with parity readouts of at most {MAX_EXACT_PHOTONS} photons."
             )
@@ -122,23 +115,17 @@ class Loss:
         gradient: bool = True,
     ) -> tuple[float, list[np.ndarray]]:
         targets = words.parities(rows)
-        bias = float(words.shares @ (1 - targets**2)) / max(
-            rows.count - 1, 1
-        )  # what the rows' own noise adds
+        bias = float(words.shares @ (1 - targets**2)) / max(rows.count - 1, 1)  # what the rows' own noise adds
         if (part := self.parts[0]).sampled:
             masks = part.masks(words)
-            loss, G = weighted_loss(
-                isometries[0], masks, targets, words.shares, GURVITS_SAMPLES, part.noise, rng
-            )
+            loss, G = weighted_loss(isometries[0], masks, targets, words.shares, GURVITS_SAMPLES, part.noise, rng)
             return loss - bias, [G]
         parities, backward = self.parities(isometries, words)
         loss = float(words.shares @ (parities - targets) ** 2) - bias
         slopes = 2 * words.shares * (parities - targets)
         return loss, backward(slopes, -_ACCEPTANCE_PRICE * max(loss, 0)) if gradient else []
 
-    def parities(
-        self, isometries: Sequence[np.ndarray], words: Words
-    ) -> tuple[np.ndarray, Callable[..., list]]:
+    def parities(self, isometries: Sequence[np.ndarray], words: Words) -> tuple[np.ndarray, Callable[..., list]]:
         """Return the model's exact parities, and a function from slopes and a bonus to each tile's gradient."""
         values, backwards = zip(*(part(V, words) for part, V in self._with(isometries)), strict=True)
         starts, flat = np.cumsum([0, *map(len, values)]), np.concatenate(values)
@@ -149,18 +136,13 @@ class Loss:
         if self.places is not None:
             masks = (np.ones(len(words.bits), np.uint8), words.bits, words.starts)
             numbers = (sparse.csr_array(masks, shape=(len(words), words.width)) @ self.places).tocoo()
-            owners, factors = (
-                np.append(owners, numbers.row),
-                np.append(factors, starts[numbers.col] + numbers.data),
-            )
+            owners, factors = (np.append(owners, numbers.row), np.append(factors, starts[numbers.col] + numbers.data))
         product = np.ones(len(words))
         np.multiply.at(product, owners, flat[factors])
 
         def backward(slopes: np.ndarray, bonus: float) -> list[np.ndarray]:
             pulls = np.bincount(factors, (slopes * product)[owners], len(flat)) / flat
-            return [
-                back(pull, bonus) for back, pull in zip(backwards, np.split(pulls, starts[1:-1]), strict=True)
-            ]
+            return [back(pull, bonus) for back, pull in zip(backwards, np.split(pulls, starts[1:-1]), strict=True)]
 
         return product, backward
 

@@ -29,9 +29,7 @@ class Discrepancy:
 
     def __sub__(self, other: "Discrepancy") -> "Discrepancy":
         """The difference from another to the same reference, whose share of the error largely cancels."""
-        return Discrepancy(
-            self.value - other.value, self.own_variance + other.own_variance, self.pulls - other.pulls
-        )
+        return Discrepancy(self.value - other.value, self.own_variance + other.own_variance, self.pulls - other.pulls)
 
 
 class Reference:
@@ -43,9 +41,7 @@ class Reference:
         self.rates = rates
         self.rows, self.repeats = distinct_rows(rows)
         if len(self.rows) > MAX_ROWS:  # a fixed random part; the error bar allows for it
-            self.rows, self.repeats = distinct_rows(
-                rows[np.random.default_rng(0).permutation(len(rows))[:MAX_ROWS]]
-            )
+            self.rows, self.repeats = distinct_rows(rows[np.random.default_rng(0).permutation(len(rows))[:MAX_ROWS]])
         self.count = int(self.repeats.sum())
         self.to_own = (self._kernel_sums(self) - 1) / (self.count - 1)
 
@@ -67,9 +63,7 @@ class Reference:
     def _kernel_sums(self, other: "Reference") -> np.ndarray:
         kernels = (1 - 2 * np.array(self.rates)) ** np.arange(self.rows.shape[1] + 1)[:, None]
         pieces = slices(len(self.rows), max(1, 2**22 // len(kernels)))
-        return np.vstack(
-            [distance_counts(self.rows[at], other.rows, other.repeats) @ kernels for at in pieces]
-        )
+        return np.vstack([distance_counts(self.rows[at], other.rows, other.repeats) @ kernels for at in pieces])
 
 
 def mmd(first: Any, second: Any, weight: float | None = None, *, sigma: float | None = None) -> Estimate:

@@ -50,9 +50,7 @@ class Model:
         encoding = self.encoding or Encoding.plain(tiles[0].readout.bits)
         for tile in tiles:
             if tile.readout.bits != encoding.width:
-                raise ValueError(
-                    f"The model's rows have {encoding.width} bits, but a tile gives {tile.readout.bits}."
-                )
+                raise ValueError(f"The model's rows have {encoding.width} bits, but a tile gives {tile.readout.bits}.")
         for name, value in [("tiles", tiles), ("encoding", encoding), ("history", tuple(self.history))]:
             object.__setattr__(self, name, value)
 

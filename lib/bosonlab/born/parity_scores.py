@@ -72,11 +72,7 @@ def distance_from_twin(tile: Tile, twin: Tile, rng: np.random.Generator) -> tupl
     """
     if tile.photons == 1 or tile.noise == twin.noise:
         return 0.0, 0.0
-    if (
-        tile.listable
-        and outcome_count(tile.modes, tile.photons) <= _MAX_LISTED
-        and tile.acceptance.value > 1e-20
-    ):
+    if tile.listable and outcome_count(tile.modes, tile.photons) <= _MAX_LISTED and tile.acceptance.value > 1e-20:
         (outcomes, chances), (_, classical) = tile.distribution(), twin.distribution()
         rows = np.unique(row_keys(tile.readout(outcomes)), return_inverse=True)[1]
         return np.abs(chances - classical).sum() / 2, np.abs(np.bincount(rows, chances - classical)).sum() / 2
@@ -88,9 +84,7 @@ def distance_from_twin(tile: Tile, twin: Tile, rng: np.random.Generator) -> tupl
         gaps = np.abs(found.value - estimate_parities(tile.isometry, masks, None, twin.noise).value)
         return max(float((gaps - 3 * found.standard_error).max()) / 2, 0.0)
 
-    on_modes = (
-        Kernel.gaussian(min(tile.modes / tile.photons, tile.modes / 2) / 2).words(tile.modes, 64, rng).masks()
-    )
+    on_modes = Kernel.gaussian(min(tile.modes / tile.photons, tile.modes / 2) / 2).words(tile.modes, 64, rng).masks()
     if tile.keeps != "all":
         return bound(on_modes), np.nan  # over all shots, since those kept are out of reach
     on_bits = Kernel.up_to(2).words(tile.readout.bits, 64, rng)

@@ -40,13 +40,9 @@ class RBM:
         def attempt(job: tuple) -> tuple[float, RBM]:
             (hidden, rate), random = job
             machine = cls(rows, hidden, rate, random)
-            return mmd(
-                machine.sample(2000, rng=random), rows[random.permutation(len(rows))[:2000]]
-            ).value, machine
+            return mmd(machine.sample(2000, rng=random), rows[random.permutation(len(rows))[:2000]]).value, machine
 
-        return min(
-            spread(attempt, list(zip(GRID, rng.spawn(len(GRID)), strict=True))), key=lambda pair: pair[0]
-        )[1]
+        return min(spread(attempt, list(zip(GRID, rng.spawn(len(GRID)), strict=True))), key=lambda pair: pair[0])[1]
 
     def sample(self, count: int, *, rng: _checks.Seed = None) -> np.ndarray:
         """Return (count, n) rows. The chains start from independent bits, never from the data."""

@@ -44,10 +44,7 @@ def score(
         raise ValueError(f"model must be a Model, from fit or load, but got {type(model).__name__}.")
     rows, random = as_dataset(test, model.encoding).bits, _checks.generator(rng)
     training = None if train is None else as_dataset(train, model.encoding)
-    samples, report = (
-        _checks.whole("samples", samples, 100, 10**6),
-        progress or (lambda fraction, label: None),
-    )
+    samples, report = (_checks.whole("samples", samples, 100, 10**6), progress or (lambda fraction, label: None))
     usual, bits = usual_weight(model.bits), model.bits
     weights = [usual, *(weight for weight in (usual / 2, 2 * usual, 4 * usual) if weight < 0.45 * bits)]
     reference = Reference(rows, [flip_rate(bits, weight) for weight in weights])
@@ -110,17 +107,13 @@ def score(
         table=table.reset_index(),
         mmd=pd.DataFrame(curves, columns=["method", "weight", "mmd2", "standard_error"]),
         tiles=tiles.reset_index(),
-        marginals=pd.DataFrame(
-            {name: means for name, (means, _) in moments.items()}, model.encoding.bit_names
-        ),
+        marginals=pd.DataFrame({name: means for name, (means, _) in moments.items()}, model.encoding.bit_names),
         correlations={name: _correlations(*pair) for name, pair in moments.items()},
         weight=usual,
         test_copied=float(novelty.copied["test"]),
         test_nearest=float(novelty.nearest["test"]),
         left_out=left_out,
-        verdict=write_verdict(
-            model, gaps, table, novelty.loc["test"], seconds[MODEL], MODEL in drawn, left_out
-        ),
+        verdict=write_verdict(model, gaps, table, novelty.loc["test"], seconds[MODEL], MODEL in drawn, left_out),
     )
 
 

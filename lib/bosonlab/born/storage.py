@@ -20,16 +20,7 @@ from bosonlab.tables.encoding import Encoding
 FORMAT, VERSION = "bosonlab model", 1
 MAX_BYTES = 500_000_000  # once unpacked
 MAX_TILES = 10_000
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    TokenError,
-    SyntaxError,
-    EOFError,
-    LookupError,
-    TypeError,
-    ValueError,
-)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, TokenError, SyntaxError, EOFError, LookupError, TypeError, ValueError)
 
 
 class _Refused(ValueError):
@@ -42,9 +33,7 @@ def dump(model: Model) -> bytes:
     tiles = []
     for index, tile in enumerate(model.tiles):
         readout, own = tile.readout.to_record()
-        tiles.append(
-            {"readout": readout, "arrays": list(own), "keeps": tile.keeps, "noise": asdict(tile.noise)}
-        )
+        tiles.append({"readout": readout, "arrays": list(own), "keeps": tile.keeps, "noise": asdict(tile.noise)})
         arrays |= {f"tile{index}.{name}": array for name, array in {"isometry": tile.isometry, **own}.items()}
     header = {"format": FORMAT, "version": VERSION, "tiles": tiles, "encoding": model.encoding.to_record()}
     arrays["header"] = np.frombuffer(json.dumps(header | {"made": model.made}).encode(), np.uint8)
@@ -112,6 +101,4 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
     with archive.open(entry) as member:
         np.lib.format.read_magic(member)
         shape, fortran, dtype = np.lib.format.read_array_header_1_0(member)
-        return np.frombuffer(member.read(entry.file_size), dtype).reshape(
-            shape, order="F" if fortran else "C"
-        )
+        return np.frombuffer(member.read(entry.file_size), dtype).reshape(shape, order="F" if fortran else "C")

@@ -67,15 +67,11 @@ class Given(Strategy):
     ) -> None:
         readouts = [tile.readout for tile in start.tiles] if start else [readout] if readout else []
         if readout is not None and readouts != [readout]:
-            raise ValueError(
-                f"start must be a model with the {readout}. Use tower.embed to move a model up a level."
-            )
+            raise ValueError(f"start must be a model with the {readout}. Use tower.embed to move a model up a level.")
         for each in readouts:
             each.require_trainable()
             if each.bits != rows.shape[1]:
-                raise ValueError(
-                    f"The readout gives {each.bits} bits, but the data is {rows.shape[1]} bits wide."
-                )
+                raise ValueError(f"The readout gives {each.bits} bits, but the data is {rows.shape[1]} bits wide.")
             if chip:
                 require_fit(each, chip)
         first, self.rng, self.lifted = readouts[0], rng, None

@@ -46,9 +46,7 @@ class Run:
 def compare_lifts(data: Any, level: Readout, **options: Any) -> pd.DataFrame:
     """Train `level` with each lift, and return a row for each, then the references. Options are `sweep`'s."""
     if not isinstance(level, Readout):
-        raise ValueError(
-            f"level must be a Readout such as tower[2], but got {level!r}. For several, use sweep."
-        )
+        raise ValueError(f"level must be a Readout such as tower[2], but got {level!r}. For several, use sweep.")
     data = as_dataset(data)
     level.require_trainable()
     level.require_reachable(data.bits)
@@ -120,9 +118,7 @@ def train_runs(
             except Exception as error:
                 if stopped:
                     raise
-                runs.append(
-                    Run(run.level, run.readout, run.method, run.seed, error=str(error) or repr(error))
-                )
+                runs.append(Run(run.level, run.readout, run.method, run.seed, error=str(error) or repr(error)))
     finally:
         for future in futures:
             future.cancel()
@@ -131,18 +127,11 @@ def train_runs(
 
 def tabulate(runs: Sequence[Run], per_seed: bool = False) -> pd.DataFrame:
     """Return the runs as a tidy table."""
-    keys, measures = (
-        ["level", "modes", "photons", "method"],
-        ["surrogate_loss", "test_mmd2", "acceptance", "seconds"],
-    )
-    rows = [
-        vars(run) | {name: getattr(run.readout, name, None) for name in ("modes", "photons")} for run in runs
-    ]
+    keys, measures = (["level", "modes", "photons", "method"], ["surrogate_loss", "test_mmd2", "acceptance", "seconds"])
+    rows = [vars(run) | {name: getattr(run.readout, name, None) for name in ("modes", "photons")} for run in runs]
     table = pd.DataFrame(rows, columns=[*keys, "seed", *measures, "standard_error", "error"], dtype=object)
     sizes = {name: "Int64" for name in keys[:3] if all((row[name] or 0) < 2**63 for row in rows)}
-    table = table.astype(
-        sizes | dict.fromkeys([*measures, "standard_error"], float) | {"method": str, "error": str}
-    )
+    table = table.astype(sizes | dict.fromkeys([*measures, "standard_error"], float) | {"method": str, "error": str})
     if per_seed:
         return table
     columns: dict[str, Any] = {name: (name, "first") for name in ("modes", "photons")}
@@ -168,20 +157,14 @@ def _methods(levels: Iterable[Readout], lifts: Sequence[str], bits: int) -> list
 
 
 def _train(
-    run: Run,
-    train: Dataset,
-    test: Dataset,
-    settings: dict[str, Any],
-    report: Callable[[float], None] | None = None,
+    run: Run, train: Dataset, test: Dataset, settings: dict[str, Any], report: Callable[[float], None] | None = None
 ) -> Run:
     began, history, acceptance = time.perf_counter(), [], math.nan
     if run.method == "independent bits":
         model = IndependentBits(train.bits)
     else:
         lift = run.method if run.method in LIFTS else None
-        trainer = Trainer(
-            train, readout=run.readout, lift=lift, rng=run.seed, **(settings if run.readout else {})
-        )
+        trainer = Trainer(train, readout=run.readout, lift=lift, rng=run.seed, **(settings if run.readout else {}))
         while not trainer.done:
             trainer.step()
             if report:

@@ -39,9 +39,7 @@ class Tile:
         V = as_isometry(self.isometry).copy()
         V.flags.writeable = False
         if V.shape != (self.readout.modes, self.readout.photons):
-            raise ValueError(
-                f"isometry must be modes × photons for the {self.readout}, but has shape {V.shape}."
-            )
+            raise ValueError(f"isometry must be modes × photons for the {self.readout}, but has shape {V.shape}.")
         options = ["all", "distinct"] if self.readout.keeps_collisions else ["distinct"]
         keeps = _checks.choice("With this readout, keeps", self.keeps or options[0], options)
         for name, value in [("isometry", V), ("keeps", keeps), ("noise", as_noise(self.noise))]:
@@ -100,9 +98,7 @@ class Tile:
         cost = shot_cost(self.modes, max(1, round(self.photons * noise.transmittance * noise.overlap)))
         if self.keeps == "all" or shot_cost(self.modes, self.photons) > _ACCEPTANCE_WORK / 100:
             return cost
-        return cost / max(
-            self.acceptance.value / max(self.noise.transmittance**self.photons, 1e-300), MIN_ACCEPTANCE
-        )
+        return cost / max(self.acceptance.value / max(self.noise.transmittance**self.photons, 1e-300), MIN_ACCEPTANCE)
 
     def sample_outcomes(self, count: int, *, rng: _checks.Seed = None) -> np.ndarray:
         """Return `count` kept shots, as (count, photons) sorted modes."""
@@ -125,9 +121,7 @@ class Tile:
     def distribution(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the outcomes that can occur and are kept, and each one's probability among them."""
         if self.kept_noise.transmittance < 1:
-            raise ValueError(
-                "A tile that keeps shots with lost photons is not listed; use model.probabilities()."
-            )
+            raise ValueError("A tile that keeps shots with lost photons is not listed; use model.probabilities().")
         modes, photons = self._roaming
         V = self.isometry[np.ix_(modes, photons)]
         outcomes, chances = listing.outcome_distribution(V, self.kept_noise, collisions=self.keeps == "all")
@@ -141,11 +135,7 @@ class Tile:
     def outcome_probabilities(self, outcomes: ArrayLike) -> np.ndarray:
         """Return the chance that a shot, kept or not, gives each outcome of k photons."""
         shots = np.sort(outcomes, axis=-1)
-        if (
-            shots.shape[1:] != (self.photons,)
-            or shots.dtype.kind not in "iu"
-            or (shots % self.modes != shots).any()
-        ):
+        if shots.shape[1:] != (self.photons,) or shots.dtype.kind not in "iu" or (shots % self.modes != shots).any():
             raise ValueError(f"outcomes must be rows of {self.photons} modes from 0 to {self.modes - 1}.")
         return listing.outcome_probabilities(self.isometry, shots, self.noise)
 

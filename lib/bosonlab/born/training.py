@@ -62,17 +62,11 @@ class Trainer:
         rng: _checks.Seed = None,
     ) -> None:
         chip = getattr(device, "chip", device)
-        for name, value, kind in [
-            ("readout", readout, Readout),
-            ("start", start, Model),
-            ("device", chip, Chip),
-        ]:
+        for name, value, kind in [("readout", readout, Readout), ("start", start, Model), ("device", chip, Chip)]:
             if value is not None and not isinstance(value, kind):
                 raise ValueError(f"{name} must be a {kind.__name__} or None, but got {type(value).__name__}.")
         noise = chip.noise if chip and noise is None else noise
-        dataset = as_dataset(
-            data, start.encoding if start and start.encoding != Encoding.plain(start.bits) else None
-        )
+        dataset = as_dataset(data, start.encoding if start and start.encoding != Encoding.plain(start.bits) else None)
         drawn = int(_checks.generator(rng).integers(2**63))
         seed = int(rng) if isinstance(rng, int | np.integer) else drawn
         self._rng, self._encoding, self._earlier = (
@@ -165,20 +159,14 @@ class Trainer:
         adam = Adam([self._strategy.loosen(tile.isometry).astype(precision) for tile in tiles])
 
         def current() -> list[Tile]:
-            isometries = [
-                V if V.dtype == complex else nearest_isometry(V.astype(complex)) for V in adam.isometries
-            ]
+            isometries = [V if V.dtype == complex else nearest_isometry(V.astype(complex)) for V in adam.isometries]
             return [replace(tile, isometry=V) for tile, V in zip(tiles, isometries, strict=True)]
 
         while (left := self.steps - spare - len(self.history)) > 0:
             self._strategy.before_step(len(self.history), current)
-            value, gradients = loss(
-                adam.isometries, self._words(loss.batch_size), self._strategy.fitted, self._rng
-            )
+            value, gradients = loss(adam.isometries, self._words(loss.batch_size), self._strategy.fitted, self._rng)
             schedule = (
-                min(1, (adam.steps + 1) / _WARM_UP)
-                * (1 + math.cos(math.pi * adam.steps / (adam.steps + left)))
-                / 2
+                min(1, (adam.steps + 1) / _WARM_UP) * (1 + math.cos(math.pi * adam.steps / (adam.steps + left))) / 2
             )
             adam.step(gradients, self._rate * schedule)
             early = adam.steps in (1, 2, 4, 8) and precision is complex and not self._strategy.held
@@ -189,9 +177,7 @@ class Trainer:
     def _consider(self, tiles: list[Tile]) -> float:
         """Keep the tiles if they beat the best so far, and return their loss."""
         held = self._strategy.held
-        new, old = self._losses(
-            [tiles, self._best], held or self._strategy.fitted, 4 if len(tiles) > 1 else 1
-        )
+        new, old = self._losses([tiles, self._best], held or self._strategy.fitted, 4 if len(tiles) > 1 else 1)
         if held:
             self.held_out.append((len(self.history) + 1, new))
         if new <= old and self._strategy.allows(tiles, self._best):
@@ -203,9 +189,7 @@ class Trainer:
         losses = [Loss(tiles, self._post_selected) for tiles in models]
         words, key = self._words(batches * losses[0].batch_size), self._rng.integers(2**63)
         return [
-            loss([tile.isometry for tile in tiles], words, rows, np.random.default_rng(key), gradient=False)[
-                0
-            ]
+            loss([tile.isometry for tile in tiles], words, rows, np.random.default_rng(key), gradient=False)[0]
             for loss, tiles in zip(losses, models, strict=True)
         ]
 
@@ -245,17 +229,9 @@ def fit(
     """
     from tqdm.auto import tqdm
 
-    circuit: dict[str, Any] = {
-        "readout": readout,
-        "lift": lift,
-        "device": device,
-        "start": start,
-        "noise": noise,
-    }
+    circuit: dict[str, Any] = {"readout": readout, "lift": lift, "device": device, "start": start, "noise": noise}
     trainer = Trainer(data, kernel=kernel, steps=steps, loss=loss, rate=rate, rng=rng, **circuit)
-    bar = tqdm(
-        total=trainer.steps, desc="Training", unit="step", leave=False, delay=0.5, disable=not progress
-    )
+    bar = tqdm(total=trainer.steps, desc="Training", unit="step", leave=False, delay=0.5, disable=not progress)
     with bar, suppress(KeyboardInterrupt):
         while not trainer.done:
             bar.set_postfix_str(f"MMD² {trainer.step():.2g}", refresh=False)
@@ -268,7 +244,5 @@ def _post_selects(tiles: list[Tile], loss: str) -> bool:
     possible = bool(dropping) and all(within_reach(tile.modes, tile.photons) for tile in dropping)
     if loss == "post-selected" and not possible:
         reason = "has too many photons or modes for that" if dropping else "keeps every shot"
-        raise ValueError(
-            f"loss='post-selected' sums over the shots kept, but this model {reason}. Use 'all-shots'."
-        )
+        raise ValueError(f"loss='post-selected' sums over the shots kept, but this model {reason}. Use 'all-shots'.")
     return possible and loss != "all-shots"

@@ -20,9 +20,7 @@ def without_interference(tile: Tile) -> Tile:
     return replace(tile, noise=replace(tile.noise, indistinguishability=0.0))
 
 
-def train_twin(
-    model: Model, train: Dataset, rng: np.random.Generator, report: Callable[[float], None]
-) -> Model:
+def train_twin(model: Model, train: Dataset, rng: np.random.Generator, report: Callable[[float], None]) -> Model:
     """Return the best twin found from each fair start.
 
     A circuit tuned for interference can be a poor start without it, and a weak twin would flatter the photons. So
@@ -36,9 +34,7 @@ def train_twin(
         "loss": "all-shots" if made.get("loss") == "all-shots" else "auto",
     }
     if len(tiles) == 1:
-        fresh = Trainer(train, readout=tiles[0].readout, lift=made.get("lift"), steps=0, rng=rng).model.tiles[
-            0
-        ]
+        fresh = Trainer(train, readout=tiles[0].readout, lift=made.get("lift"), steps=0, rng=rng).model.tiles[0]
         starts = [tiles, [replace(tiles[0], isometry=fresh.isometry)]]
     else:
         for index, tile in enumerate(model.tiles):
@@ -55,8 +51,4 @@ def train_twin(
             trainer.step()
             report((number + len(trainer.history) / trainer.steps) / len(starts))
         twins.append(trainer.model)
-    return (
-        twins[0]
-        if len(twins) == 1
-        else min(twins, key=lambda twin: mmd(twin.sample(5000, rng=rng), train).value)
-    )
+    return twins[0] if len(twins) == 1 else min(twins, key=lambda twin: mmd(twin.sample(5000, rng=rng), train).value)

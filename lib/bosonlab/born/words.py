@@ -28,9 +28,7 @@ class Words:
         copies = np.zeros(count)
         copies[firsts] = repeats
         lengths = np.bincount(owners, minlength=count)[copies > 0]
-        return cls(
-            np.append(0, np.cumsum(lengths)), bits[copies[owners] > 0], copies[copies > 0] / count, width
-        )
+        return cls(np.append(0, np.cumsum(lengths)), bits[copies[owners] > 0], copies[copies > 0] / count, width)
 
     @classmethod
     def single_bits(cls, width: int) -> "Words":

@@ -33,9 +33,7 @@ class Recommendation:
     @property
     def verdict(self) -> str:
         best = self.sizes[self.method]
-        others = sorted(
-            (size for size in self.sizes.values() if size is not best), key=lambda size: size.log10
-        )
+        others = sorted((size for size in self.sizes.values() if size is not best), key=lambda size: size.log10)
         if len(self._guaranteed) == 1 and not any(size.log10 > best.log10 for size in others):
             opening = "The comparison is open"
         elif _quantum(best):
@@ -46,9 +44,7 @@ class Recommendation:
         verdict = f"{opening}: {ESTIMATORS[best.method].title} needs {best.text} sample{'s' * (best != 1)}"
         verdict += f", against {against}." if others else "."
         if self.cheapest != self.method:
-            verdict += (
-                f" Counting the work on each sample too, {ESTIMATORS[self.cheapest].title} is cheapest."
-            )
+            verdict += f" Counting the work on each sample too, {ESTIMATORS[self.cheapest].title} is cheapest."
         return f"{verdict} {CAVEAT}"
 
     @property

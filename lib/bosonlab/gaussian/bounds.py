@@ -12,9 +12,7 @@ def moment_bounds(task: Task, degrees: np.ndarray) -> tuple[np.ndarray, np.ndarr
     normal = task.normal[task.polynomial.used]
     entries = normal.cov if normal.cov.size else np.ones(1)
     if normal.mean.any() or entries.min() <= 0 or (task.polynomial.rounded.sign < 0).any():
-        raise ValueError(
-            "Bounds without hafnians need a zero mean, and positive covariances and coefficients."
-        )
+        raise ValueError("Bounds without hafnians need a zero mean, and positive covariances and coefficients.")
     half = degrees / 2
     pairings = np.where(degrees % 2, -np.inf, gammaln(degrees + 1) - gammaln(half + 1) - half * LOG2)
     return pairings + half * np.log(entries.min()), pairings + half * np.log(entries.max())

@@ -33,27 +33,19 @@ class ComplexProblem:
 
     def __init__(self, terms: Mapping[Any, Any], cov: ArrayLike, squared: bool = False) -> None:
         self.cov, self.squared = normal.covariance("cov", _checks.matrix("cov", cov)), bool(squared)
-        if not isinstance(terms, Mapping) or not all(
-            isinstance(key, tuple) and len(key) == 2 for key in terms
-        ):
-            raise ValueError(
-                "terms must map pairs of exponent tuples to numbers, as in {((1, 0), (0, 1)): 2}."
-            )
+        if not isinstance(terms, Mapping) or not all(isinstance(key, tuple) and len(key) == 2 for key in terms):
+            raise ValueError("terms must map pairs of exponent tuples to numbers, as in {((1, 0), (0, 1)): 2}.")
         rows, columns = (exponent_rows([key[side] for key in terms], len(self.cov)) for side in (0, 1))
         coefficients = np.array([float(exact(*term)) for term in terms.items()])
         live = (rows.sum(axis=1) == columns.sum(axis=1)) & (coefficients != 0)
         _checks.whole("The degree of a term in z", int(rows[live].sum(axis=1).max(initial=0)), 0, MAX_PHOTONS)
         self._rows, self._columns, self._coefficients = rows[live], columns[live], coefficients[live]
         pairs = zip(self._rows, self._columns, strict=True)
-        self._permanents = np.array(
-            [permanent(self.cov.repeat(i, axis=0).repeat(j, axis=1)) for i, j in pairs]
-        )
+        self._permanents = np.array([permanent(self.cov.repeat(i, axis=0).repeat(j, axis=1)) for i, j in pairs])
 
     def exact(self) -> float | complex:
         """Return μ, which is complex only for a plain problem with a complex covariance."""
-        return (
-            self._coefficients @ (abs(self._permanents) ** 2 if self.squared else self._permanents)
-        ).item()
+        return (self._coefficients @ (abs(self._permanents) ** 2 if self.squared else self._permanents)).item()
 
     def interferometer(self) -> np.ndarray:
         """Return the unitary [[A, R], [R, −A]], with A = C/‖C‖ and R = √(1 − A²)."""
@@ -77,9 +69,7 @@ class ComplexProblem:
         for column, terms in self._groups():
             counts = np.zeros((shots, size + 1), np.int16)  # the last column collects the spare modes
             if column.any():
-                for modes in sample_photons(
-                    unitary[:, :size], shots, inputs=np.arange(size).repeat(column), rng=rng
-                ).T:
+                for modes in sample_photons(unitary[:, :size], shots, inputs=np.arange(size).repeat(column), rng=rng).T:
                     counts[np.arange(shots), np.minimum(modes, size)] += 1
                 total += shots
             exposures = -2 * column.sum() * math.log(self._norm) - gammaln(column + 1.0).sum()
@@ -88,9 +78,7 @@ class ComplexProblem:
             (value,), (error,) = estimator.conclude(terms, exposures, tallies[None], shots)
             results.append((value, error))
         values, errors = np.transpose(results)
-        return Estimate(
-            float(values.sum()), math.hypot(*errors) if self.squared else float(errors.sum()), total
-        )
+        return Estimate(float(values.sum()), math.hypot(*errors) if self.squared else float(errors.sum()), total)
 
     @property
     def _norm(self) -> float:
@@ -101,7 +89,4 @@ class ComplexProblem:
             chosen = (self._columns == column).all(axis=1) & (self._permanents != 0)
             if chosen.any():
                 coefficients, moments = self._coefficients[chosen], np.log(abs(self._permanents[chosen]))
-                yield (
-                    column,
-                    Terms(self._rows[chosen], np.sign(coefficients), np.log(abs(coefficients)), moments),
-                )
+                yield (column, Terms(self._rows[chosen], np.sign(coefficients), np.log(abs(coefficients)), moments))

@@ -37,20 +37,14 @@ class Tally:
         if not (isinstance(rows, np.ndarray) and rows.dtype.kind == "i"):
             rows = real_matrix("counts", rows)
         if rows.ndim != 2 or rows.shape[1] != modes or not len(rows):
-            raise ValueError(
-                f"counts must have a row a shot and {modes} columns, but has shape {rows.shape}."
-            )
+            raise ValueError(f"counts must have a row a shot and {modes} columns, but has shape {rows.shape}.")
         overflow = (rows == -1).all(axis=1)
         for stray in rows[((rows < 0) | (rows % 1 != 0)).any(axis=1) & ~overflow][:1]:
-            raise ValueError(
-                f"counts must be whole numbers ≥ 0, or a row of −1 for an overflow, but has {stray}."
-            )
+            raise ValueError(f"counts must be whole numbers ≥ 0, or a row of −1 for an overflow, but has {stray}.")
         kept = rows[~overflow & (rows.sum(axis=1, dtype=float) <= MAX_DEGREE)].astype(np.int16)
         kept = kept[np.lexsort(kept.T)]
         starts = np.flatnonzero(np.diff(kept, axis=0, prepend=-1).any(axis=1))
-        cap = (
-            getattr(counts, "max_photons", kept.sum(axis=1).max(initial=0)) if overflow.any() else MAX_DEGREE
-        )
+        cap = getattr(counts, "max_photons", kept.sum(axis=1).max(initial=0)) if overflow.any() else MAX_DEGREE
         return cls(kept[starts], np.diff(starts, append=len(kept)), len(rows), cap)
 
     def __getitem__(self, patterns: np.ndarray) -> np.ndarray:
@@ -63,10 +57,7 @@ def scale_of(samples: GBSSamples, normal: Normal) -> np.ndarray:
     """Return the scale at which `samples` were drawn, if they encode `normal` at all."""
     program = samples.program
     roots = np.hypot(np.sqrt(abs(program.matrix.diagonal())), program.loops) / normal.units
-    if not (
-        _close(roots[:, None] * normal.cov * roots, program.matrix)
-        and _close(roots * normal.mean, program.loops)
-    ):
+    if not (_close(roots[:, None] * normal.cov * roots, program.matrix) and _close(roots * normal.mean, program.loops)):
         raise ValueError(MISMATCH)
     return roots**2
 
@@ -95,9 +86,7 @@ def estimate_from(
         error = math.hypot(error, pilot.tail(listed))
         notes.append(f"The error bar takes the terms above degree {listed} to go on shrinking geometrically.")
     if symptom := _symptom(program, seen):
-        notes.append(
-            f"Do not trust this: {symptom}. Photons were lost, shots were dropped, or the scale is wrong."
-        )
+        notes.append(f"Do not trust this: {symptom}. Photons were lost, shots were dropped, or the scale is wrong.")
     return NotedEstimate(float(value), float(error), seen.shots, " ".join(notes))
 
 

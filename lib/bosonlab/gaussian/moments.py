@@ -91,9 +91,7 @@ class Recurrence:
         places = np.where(mantissas != 0, exponents - 53 - sizes[:-1, None] - sizes, 0)
         orders = np.append(np.full(len(places), 2), 1)  # a covariance holds two units, a mean one
         bits = math.ceil((-places / orders).max())
-        whole = (mantissas * 2.0**53).astype(np.int64).astype(object) << (places + bits * orders).astype(
-            object
-        )
+        whole = (mantissas * 2.0**53).astype(np.int64).astype(object) << (places + bits * orders).astype(object)
         return whole, sizes[:-1] - bits, bits
 
 
@@ -123,11 +121,7 @@ def _trace(indices, linked, salts, bits, depth, capacity):  # type: ignore[no-un
         key = check = degree = 0
         for j in range(size):
             index[j] = indices[target, j]
-            key, check, degree = (
-                key + index[j] * salts[j, 0],
-                check + index[j] * salts[j, 1],
-                degree + index[j],
-            )
+            key, check, degree = (key + index[j] * salts[j, 0], check + index[j] * salts[j, 1], degree + index[j])
         if centred and degree % 2:
             continue
         slot = find(key, check)
@@ -156,10 +150,7 @@ def _trace(indices, linked, salts, bits, depth, capacity):  # type: ignore[no-un
                         index[steps[u32(step - 1), 0]] += 1
                     continue
                 j = steps[step, 0]
-                key, check = (
-                    keys[node, 0] - salts[i, 0] - salts[j, 0],
-                    keys[node, 1] - salts[i, 1] - salts[j, 1],
-                )
+                key, check = (keys[node, 0] - salts[i, 0] - salts[j, 0], keys[node, 1] - salts[i, 1] - salts[j, 1])
                 slot = find(key, check)
                 children[step], step = table[slot] if table[slot] else known, u32(step + 1)
                 if not table[slot]:
@@ -191,10 +182,6 @@ def _run(order, nodes, children, steps, mantissas, exponents, halves):  # type: 
         error += (last - first + 1) * size * ROUNDING / 2
         if not 2.0**-60 < abs(value) + error < 2.0**60:
             shift = math.frexp(abs(value) + error)[1]
-            value, error, top = (
-                math.ldexp(value, -shift),
-                math.ldexp(error, -shift),
-                top + shift if error else lowest,
-            )
+            value, error, top = (math.ldexp(value, -shift), math.ldexp(error, -shift), top + shift if error else lowest)
         values[node], errors[node], powers[node] = value, error, top
     return values, powers, errors

@@ -74,9 +74,7 @@ class PaperExample:
         terms = {(0,) * size: Fraction(1)}
         for k in orders:
             base, extra = divmod(2 * k, size)
-            weight = (
-                Fraction(k**self.q) * Fraction(self.g_a) ** k / math.factorial(2 * k if self.squared else k)
-            )
+            weight = Fraction(k**self.q) * Fraction(self.g_a) ** k / math.factorial(2 * k if self.squared else k)
             weight /= math.comb(size, extra)
             for raised in itertools.combinations(range(size), extra):
                 terms[tuple(base + (j in raised) for j in range(size))] = weight
@@ -148,9 +146,7 @@ def paper_example(number: int, size: float) -> PaperExample:
         return PaperExample(number, COVARIANCE.copy(), K, 0.5, g, g)
     N = _checks.whole("N", size, 2, MAX_N)
     if number == 2:
-        return PaperExample(
-            2, _noisy(N, 0.8 / N, 1.1 / N, 308, 0.2), N**2, -N / 4, 10 * N**2 / 13, N**2 / 1.15
-        )
+        return PaperExample(2, _noisy(N, 0.8 / N, 1.1 / N, 308, 0.2), N**2, -N / 4, 10 * N**2 / 13, N**2 / 1.15)
     return PaperExample(4, _noisy(N, 0.96 / N, 1.11 / N, 3, 0.1), N**2, -N / 2, 10 * N / 21, 5 * N / 11)
 
 

@@ -15,9 +15,7 @@ MAX_TERMS = 100_000
 MAX_BITS = 40_000  # of a coefficient's numerator or denominator
 MAX_WORK = 3_000_000  # in products of two short terms
 
-_TOKEN = re.compile(
-    r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[A-Za-z_][A-Za-z_0-9]*|[⁰¹²³⁴-⁹]+|\*\*|\S"
-)
+_TOKEN = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[A-Za-z_][A-Za-z_0-9]*|[⁰¹²³⁴-⁹]+|\*\*|\S")
 _SPELLINGS = {"**": "^", "−": "-", "×": "*", "·": "*", "[": "(", "]": ")"}
 _LETTERS = {"x": "x1", "y": "x2", "z": "x3"}
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")

@@ -95,9 +95,7 @@ def exponent_rows(keys: Sequence[Any], variables: int) -> np.ndarray:
             )
         whole = all(isinstance(power, int | np.integer) and power >= 0 for power in key)
         if not whole or sum(map(int, key)) > MAX_DEGREE:
-            raise ValueError(
-                f"Exponents must be integers ≥ 0 with a sum of at most {MAX_DEGREE}, but got {key!r}."
-            )
+            raise ValueError(f"Exponents must be integers ≥ 0 with a sum of at most {MAX_DEGREE}, but got {key!r}.")
     return np.array(keys, np.int16).reshape(-1, variables)
 
 

@@ -25,9 +25,7 @@ from bosonlab.gaussian.series import Pilot
 from bosonlab.gaussian.task import Task
 from bosonlab.gaussian.wide import log_size, require_float
 
-ZERO_VALUE = (
-    "The expectation is exactly 0, so no number of samples bounds the relative error. Add a constant."
-)
+ZERO_VALUE = "The expectation is exactly 0, so no number of samples bounds the relative error. Add a constant."
 
 
 class GaussianProblem:
@@ -106,9 +104,7 @@ class GaussianProblem:
         estimator = ESTIMATORS[self.gbs_method]
         assert isinstance(estimator, Counting)
         if pilot := self._pilot(degree):  # later terms may use any variable, so each gets light
-            return estimator.program(
-                pilot.task, "uniform" if isinstance(scale, str) and scale == "auto" else scale
-            )
+            return estimator.program(pilot.task, "uniform" if isinstance(scale, str) and scale == "auto" else scale)
         return estimator.program(self._task(degree), scale)
 
     def estimate(
@@ -134,13 +130,9 @@ class GaussianProblem:
             if not (isinstance(estimator, Counting) and (pilot := self._pilot(degree))):
                 return self.convergence(method, shots, marks=1, scale=scale, degree=degree, rng=rng).final
             self._estimator(method, pilot.task)
-            counts = sample_gbs(
-                self.program(scale), _checks.whole("shots", shots, 1), None, pilot.max_photons, rng=rng
-            )
+            counts = sample_gbs(self.program(scale), _checks.whole("shots", shots, 1), None, pilot.max_photons, rng=rng)
         if not isinstance(estimator, Counting):
-            raise ValueError(
-                f"counts are photon patterns, which {self.gbs_method!r} uses but {method!r} cannot."
-            )
+            raise ValueError(f"counts are photon patterns, which {self.gbs_method!r} uses but {method!r} cannot.")
         return self._estimate_from(estimator, counts, scale, degree)
 
     def convergence(
@@ -160,9 +152,7 @@ class GaussianProblem:
         shots = _checks.whole("shots", shots, estimator.min_shots, estimator.max_shots)
         runs = _checks.whole("runs", runs, 1, min(10_000, estimator.max_shots // shots * 10))
         spaced = np.geomspace(shots, min(16, shots), _checks.whole("marks", marks, 1, 1000))
-        return estimator.run(
-            task, np.unique(spaced.round().astype(np.int64)), runs, scale, _checks.generator(rng)
-        )
+        return estimator.run(task, np.unique(spaced.round().astype(np.int64)), runs, scale, _checks.generator(rng))
 
     def sample_size(
         self,
@@ -203,9 +193,7 @@ class GaussianProblem:
         task, sizes, left_out = self._task(degree), {}, {}
         for name, estimator in ESTIMATORS.items():
             try:
-                if reason := estimator.refusal(task) or (
-                    "" if estimator.guaranteed else "it has no guarantee"
-                ):
+                if reason := estimator.refusal(task) or ("" if estimator.guaranteed else "it has no guarantee"):
                     left_out[name] = reason
                 else:
                     sizes[name] = self.sample_size(name, epsilon, delta, scale=scale, degree=degree)
@@ -252,9 +240,7 @@ class GaussianProblem:
     ) -> NotedEstimate:
         seen = measured.Tally.of(counts, len(self.cov))
         if scale is None and not isinstance(counts, GBSSamples):
-            raise ValueError(
-                'Say which scale the counts were measured at: scale=1 for cov itself, or "auto".'
-            )
+            raise ValueError('Say which scale the counts were measured at: scale=1 for cov itself, or "auto".')
         program = self.program(measured.scale_of(counts, self._normal) if scale is None else scale, degree)
         if isinstance(counts, GBSSamples):
             measured.require_match(counts, program)
@@ -265,9 +251,5 @@ class GaussianProblem:
 
     def __repr__(self) -> str:
         source = self._source
-        what = (
-            f"{len(source):,} terms of degree ≤ {source.degree}"
-            if isinstance(source, Polynomial)
-            else "a series"
-        )
+        what = f"{len(source):,} terms of degree ≤ {source.degree}" if isinstance(source, Polynomial) else "a series"
         return f"GaussianProblem({'squared' if self.squared else 'plain'}, {what}, {len(self.cov)} variables)"

@@ -39,9 +39,7 @@ class GBSProgram:
             )
         values, vectors = values[::-1], vectors[:, ::-1]
         vectors = vectors * np.sign(vectors[abs(vectors).argmax(axis=0), np.arange(len(values))])
-        return cls(
-            matrix, loops, scale, np.arctanh(values), vectors, vectors @ (loops @ vectors / (1 - values))
-        )
+        return cls(matrix, loops, scale, np.arctanh(values), vectors, vectors @ (loops @ vectors / (1 - values)))
 
     @property
     def modes(self) -> int:

@@ -56,13 +56,7 @@ class SampleSize(float):
 
     @classmethod
     def of(
-        cls,
-        method: str,
-        kind: str,
-        log_spread: float,
-        epsilon: float,
-        delta: float,
-        costs: tuple[float, float],
+        cls, method: str, kind: str, log_spread: float, epsilon: float, delta: float, costs: tuple[float, float]
     ) -> "SampleSize":
         """Apply Chebyshev's inequality to Q/μ² − 1 = exp(log_spread). `costs`: set-up, each sample."""
         epsilon = _checks.number("epsilon", epsilon, 0, math.inf, strict=True)

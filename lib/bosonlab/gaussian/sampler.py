@@ -129,17 +129,7 @@ def _draw(states, loops, quadratures, uniforms, cap, roots):  # type: ignore[no-
                 return counts, marks, photons
             if size > len(degrees):
                 table, degrees = np.empty((3, int(size))), np.empty(int(size), np.uint8)
-            _factor(
-                states[k],
-                shifted[k],
-                k,
-                pattern,
-                lit[:occupied],
-                roots,
-                table,
-                degrees,
-                factor[: photons + 1],
-            )
+            _factor(states[k], shifted[k], k, pattern, lit[:occupied], roots, table, degrees, factor[: photons + 1])
             b, g = states[k, k, k], shifted[k, k]
             pattern[k], rest, size_of_state = _count(
                 factor[: photons + 1], b, g, uniforms[shot, k], cap - photons, roots, scratch

@@ -50,9 +50,7 @@ def fixed_program(normal: Normal, scale: Scale) -> GBSProgram:
         scale = np.full(size, _checks.number("scale", scale, 0, math.inf, strict=True))
     scales = real_matrix("scale", [scale])[0]
     if len(scales) != size or scales.min() < 0:
-        raise ValueError(
-            f"scale must be one positive number, or {size} that are not negative, but got {scale!r}."
-        )
+        raise ValueError(f"scale must be one positive number, or {size} that are not negative, but got {scale!r}.")
     return GBSProgram.encoding(normal.cov, normal.mean, scales)
 
 
@@ -61,9 +59,7 @@ def tuned_program(normal: Normal, patterns: np.ndarray, parts: Sequence[Part], u
     used, units = patterns.sum(axis=0) > 0, 2 * np.log(normal.units)
     starts = [(np.full(len(used), -log_sum(units) - 1), np.ones((len(used), 1)))]
     if not uniform:  # a variable that no term uses gets no light
-        starts.append(
-            (np.where(used, -units - math.log(max(used.sum(), 1)) - 1, -np.inf), np.eye(len(used))[:, used])
-        )
+        starts.append((np.where(used, -units - math.log(max(used.sum(), 1)) - 1, -np.inf), np.eye(len(used))[:, used]))
     programs = [_descend(normal, patterns.astype(float), parts, *start) for start in starts]
     return min(reversed(programs), key=lambda program: log_error(parts, program.log_exposures(patterns)))
 
@@ -92,9 +88,7 @@ def _descend(
         shares = np.exp(shares - log_sum(shares))
         centre = shares @ rows
         slope = program.mode_photons @ basis - centre
-        curvature = basis.T @ program.photon_covariance() @ basis + (rows - centre).T * shares @ (
-            rows - centre
-        )
+        curvature = basis.T @ program.photon_covariance() @ basis + (rows - centre).T * shares @ (rows - centre)
         step = -np.linalg.lstsq(curvature, slope, rcond=None)[0]
         if abs(step).max() < 1e-7:
             break

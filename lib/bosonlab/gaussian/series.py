@@ -38,9 +38,7 @@ class Pilot:
             self.task.polynomial,
             Polynomial.from_series(self._series, patterns[patterns.sum(1) > self.degree]),
         )
-        whole = Polynomial.of(
-            np.vstack([known.exponents, more.exponents]), [*known.coefficients, *more.coefficients]
-        )
+        whole = Polynomial.of(np.vstack([known.exponents, more.exponents]), [*known.coefficients, *more.coefficients])
         return Task(whole, self.task.normal, self.task.copies)
 
     def tail(self, degree: int) -> float:

@@ -50,14 +50,7 @@ def sizes_by_order(
         for method, log10 in ("gbs-i" if example.squared else "gbs-p", bounds["U"]), ("mc", bounds["L"]):
             if 0 < log10 < math.inf:  # below 1, a bound on Q/μ² says nothing
                 spread = log10 * LOG10 + math.log(-math.expm1(-log10 * LOG10))
-                rows.append(
-                    (
-                        order,
-                        method,
-                        "paper's bound",
-                        SampleSize.of(method, "", spread, epsilon, delta, (1, 1)),
-                    )
-                )
+                rows.append((order, method, "paper's bound", SampleSize.of(method, "", spread, epsilon, delta, (1, 1))))
         if order <= EXACT_REACH[name]:
             problem = paper_problem(number, order)
             fits = not isinstance(scale, int | float) or scale < problem.largest_scale

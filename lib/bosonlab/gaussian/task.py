@@ -68,9 +68,7 @@ class Task:
             raise OutOfReach("The variance is lost in cancellation, with too many terms to redo it exactly.")
         exact = np.array(self.once("exact pair moments", lambda: self._pair_recurrence().exact()), object)
         whole = self.polynomial.coefficients * factors[degrees]
-        square = np.sum(
-            whole[left] * whole[right] * repeats.astype(object) / factors[sums] * exact**self.copies
-        )
+        square = np.sum(whole[left] * whole[right] * repeats.astype(object) / factors[sums] * exact**self.copies)
         return max(square - self._exact_value() ** 2, Fraction(0))
 
     def _raised(self, moments: Wide) -> Wide:

@@ -9,14 +9,7 @@ from bosonlab.hardware._extras import import_strawberryfields
 from bosonlab.hardware.cloud import connect
 from bosonlab.hardware.device import Device, HardwareError, TokenError
 from bosonlab.hardware.emulation import emulator
-from bosonlab.hardware.exports import (
-    to_blackbird,
-    to_mesh,
-    to_perceval,
-    to_strawberryfields,
-    to_unitary,
-    to_zip,
-)
+from bosonlab.hardware.exports import to_blackbird, to_mesh, to_perceval, to_strawberryfields, to_unitary, to_zip
 from bosonlab.hardware.jobs import Job
 from bosonlab.hardware.plans import Plan, plan
 from bosonlab.hardware.results import Result, import_counts

@@ -32,9 +32,7 @@ def import_strawberryfields() -> Any:
 
     It asks for two names that no longer exist. They are lent for the length of the import only.
     """
-    advice = (
-        " Then run `pip install --force-reinstall lark`: one of its dependencies overwrites Jupyter's lark."
-    )
+    advice = " Then run `pip install --force-reinstall lark`: one of its dependencies overwrites Jupyter's lark."
     _require("strawberryfields", "strawberryfields==0.23.0", "strawberryfields", advice)
     import scipy.integrate
 

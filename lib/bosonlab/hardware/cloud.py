@@ -60,11 +60,7 @@ class Cloud(Device):
             min_photons=limits.get("min_photon_count") or 1,
         )
         self.max_samples = limits.get("max_sample_count")
-        guesses = {
-            f"{Chip.modes} modes": modes,
-            f"{Chip.photons} photons": photons,
-            "click detectors": layout,
-        }
+        guesses = {f"{Chip.modes} modes": modes, f"{Chip.photons} photons": photons, "click detectors": layout}
         assumed = " and ".join(guess for guess, reported in guesses.items() if not reported)
         self.notes = (f"The device's description is incomplete: {assumed} are assumed.",) if assumed else ()
 
@@ -209,9 +205,7 @@ def _explained(secrets: list[str], sending: bool = False) -> Iterator[None]:
         code, detail = _status_code(error), _redacted(str(error) or type(error).__name__, secrets)
         fault: HardwareError
         if code in (401, 403):
-            fault = TokenError(
-                f"The provider refused the token. Check that it is whole and current. ({detail})"
-            )
+            fault = TokenError(f"The provider refused the token. Check that it is whole and current. ({detail})")
         elif code == 404:
             fault = HardwareError(f"The provider knows no such device or job on this account. ({detail})")
         elif 400 <= code < 500 and code not in (408, 409, 421, 423, 429):

@@ -21,9 +21,7 @@ class Emulator(Device):
 
     def __init__(self, chip: Chip) -> None:
         if chip.transmittance is None or chip.indistinguishability is None:
-            raise ValueError(
-                "The emulator needs numbers for transmittance and indistinguishability, not None."
-            )
+            raise ValueError("The emulator needs numbers for transmittance and indistinguishability, not None.")
         self.chip = chip
         self._cancelled: set[Ticket] = set()
 
@@ -63,9 +61,7 @@ def emulator(
     >>> emulator()
     emulator: 24 modes, up to 12 photons, click detectors, transmittance 5%, visibility 90%
     """
-    chip = Chip(
-        modes, 12 if photons is None else photons, detectors, transmittance, indistinguishability, clock
-    )
+    chip = Chip(modes, 12 if photons is None else photons, detectors, transmittance, indistinguishability, clock)
     return Emulator(replace(chip, photons=min(chip.photons, chip.modes)))
 
 

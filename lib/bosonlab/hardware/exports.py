@@ -36,9 +36,7 @@ def to_mesh(model: Exportable) -> list[Mesh]:
 def to_perceval(model: Model | Tile) -> list[Any]:
     """Return a noiseless Perceval `Experiment` for each tile, which selects the shots that the tile keeps."""
     if isinstance(model, GBSProgram):
-        raise ValueError(
-            "Perceval has no squeezed light. Export GBS with to_strawberryfields or to_blackbird."
-        )
+        raise ValueError("Perceval has no squeezed light. Export GBS with to_strawberryfields or to_blackbird.")
     return [experiment(tile) for tile in _circuits(model)]
 
 

@@ -117,13 +117,9 @@ class Job:
         tile = _checks.whole("tile", tile, 0, len(runs) - 1)
         with self._journal.locked():
             if runs[tile].state != "unconfirmed":
-                raise ValueError(
-                    f"Only an unconfirmed tile takes an id, but tile {tile} is {runs[tile].state}."
-                )
+                raise ValueError(f"Only an unconfirmed tile takes an id, but tile {tile} is {runs[tile].state}.")
             if not job_id or any(run.ticket == job_id for run in runs):
-                raise ValueError(
-                    f"job_id must be the id of {run_name(self._journal, tile)}, but got {job_id!r}."
-                )
+                raise ValueError(f"job_id must be the id of {run_name(self._journal, tile)}, but got {job_id!r}.")
             patiently(partial(self.device.poll, job_id))
             self._journal.add(tile=tile, state="queued", ticket=job_id, comment="")
         return self.status()

@@ -48,23 +48,15 @@ class Run:
 
     def update(self, counts: Any = (), **changes: Any) -> None:
         for name, value in changes.items():
-            setattr(
-                self,
-                _checks.choice("field", name, ["state", "ticket", "comment", "shots", "told_to_stop"]),
-                value,
-            )
+            setattr(self, _checks.choice("field", name, ["state", "ticket", "comment", "shots", "told_to_stop"]), value)
         _checks.choice("state", self.state, STATES)
         if counts:  # a new dict, since another thread may be reading the old one
-            self.counts = dict(
-                Counter(self.counts) + Counter({tuple(modes): count for modes, count in counts})
-            )
+            self.counts = dict(Counter(self.counts) + Counter({tuple(modes): count for modes, count in counts}))
 
 
 def default_folder() -> Path:
     """Return where jobs are kept: BOSONLAB_JOBS, or the user's data folder."""
-    return Path(
-        os.environ.get("BOSONLAB_JOBS") or platformdirs.user_data_path("bosonlab") / "jobs"
-    ).expanduser()
+    return Path(os.environ.get("BOSONLAB_JOBS") or platformdirs.user_data_path("bosonlab") / "jobs").expanduser()
 
 
 class Journal:

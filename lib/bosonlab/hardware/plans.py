@@ -51,9 +51,7 @@ class Plan:
         """
         seed, device = int(_checks.generator(rng).integers(2**62)), self.device
         if self.max_shots is None:
-            raise ValueError(
-                "This plan has no cap, as the transmittance is unknown. Plan again with max_shots=."
-            )
+            raise ValueError("This plan has no cap, as the transmittance is unknown. Plan again with max_shots=.")
         with self._submitting:
             if not (device.spends and self._jobs and self._jobs[0].path.exists()):
                 if obstacle := patiently(device.obstacle):
@@ -84,9 +82,7 @@ class Plan:
         return "\n".join([title, *(f"{name}: {text}" for name, text in self.summary().items()), *self.notes])
 
 
-def plan(
-    model: Model, device: Device | None = None, samples: int = 1000, *, max_shots: int | None = None
-) -> Plan:
+def plan(model: Model, device: Device | None = None, samples: int = 1000, *, max_shots: int | None = None) -> Plan:
     """Work out the shots, time and cost of `samples` rows on `device` (the emulator by default).
 
     It spends nothing. A tile of k photons and acceptance a needs (1 − (1 − η)^k) / (a·η^k) shots a sample.
@@ -99,16 +95,12 @@ def plan(
     return plan_missing(model, device, checked_rows(samples, model), max_shots, [{} for _ in model.tiles])
 
 
-def plan_missing(
-    model: Model, device: Device, samples: int, max_shots: int | None, counts: list[Counts]
-) -> Plan:
+def plan_missing(model: Model, device: Device, samples: int, max_shots: int | None, counts: list[Counts]) -> Plan:
     """Plan what each tile needs beyond the `counts` it already has."""
     patiently(device.refresh)
     chip = device.chip
     require_fit(model, chip)
-    wanted = np.array(
-        [max(samples - sample_count(*pair), 0) for pair in zip(model.tiles, counts, strict=True)]
-    )
+    wanted = np.array([max(samples - sample_count(*pair), 0) for pair in zip(model.tiles, counts, strict=True)])
     _checks.whole(f"samples on {device.name}", int(wanted.max()), 1, device.max_samples)
     shares = np.array([kept_share(lossless(tile, chip), chip) for tile in model.tiles])
     if (wanted > shares * MAX_SHOTS).any():
@@ -155,9 +147,7 @@ def _notes(model: Model, device: Device, table: pd.DataFrame, covered: float) ->
     chip, notes = device.chip, list(device.notes)
     trained = model.tiles[0].noise.indistinguishability
     if chip.transmittance is None:
-        notes.append(
-            "The device reports no transmittance, so shots are unknown and you set the cap: max_shots=."
-        )
+        notes.append("The device reports no transmittance, so shots are unknown and you set the cap: max_shots=.")
     elif covered < 1:
         notes.append(f"max_shots is too low for all the samples: expect about {covered:.0%} of them.")
     if chip.indistinguishability is None:
@@ -168,9 +158,7 @@ def _notes(model: Model, device: Device, table: pd.DataFrame, covered: float) ->
             f"{chip.indistinguishability:.0%}, so its rows may differ from the model's."
         )
     if device.max_seconds and table["seconds"].max() > device.max_seconds:
-        notes.append(
-            f"A tile needs over {device.max_seconds:g} s, where a free account's runs are cut short."
-        )
+        notes.append(f"A tile needs over {device.max_seconds:g} s, where a free account's runs are cut short.")
     return tuple(notes)
 
 

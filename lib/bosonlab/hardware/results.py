@@ -84,9 +84,7 @@ class Result:
         return f"{self.samples:,} rows{spent}: see .rows and .bits, the simulated .ideal, and the raw .counts"
 
 
-def import_counts(
-    model: Model, counts: Any, *, max_samples: int | None = None, rng: _checks.Seed = None
-) -> Result:
+def import_counts(model: Model, counts: Any, *, max_samples: int | None = None, rng: _checks.Seed = None) -> Result:
     """Make rows from counts measured elsewhere, as many as the tile with the fewest allows, up to `max_samples`.
 
     `counts` is a list with an entry for each tile (or the one entry): a mapping from state to count, a
@@ -107,9 +105,7 @@ def import_counts(
     totals = [sample_count(*pair) for pair in zip(tiles, measured, strict=True)]
     if not min(totals):
         number = totals.index(0)
-        raise ValueError(
-            f"Tile {number} has no shot that it keeps. Check that the counts are from {tiles[number]}"
-        )
+        raise ValueError(f"Tile {number} has no shot that it keeps. Check that the counts are from {tiles[number]}")
     _checks.whole("The total of a tile's counts", max(totals), 1, MAX_COUNT)
     rows = min(totals) if max_samples is None else min(_checks.whole("max_samples", max_samples, 1), *totals)
     return Result(model, measured, checked_rows(rows, model), int(_checks.generator(rng).integers(2**62)))
@@ -144,13 +140,9 @@ def read_counts(measured: Any, modes: int = 0) -> Counts:
     for state, count in measured.items():
         photons = _numbers(state)
         if len(photons) < modes:
-            raise ValueError(
-                f"A state must give the photons in each of {modes} modes, but got {state!r:.80}."
-            )
+            raise ValueError(f"A state must give the photons in each of {modes} modes, but got {state!r:.80}.")
         fired = tuple(mode for mode, number in enumerate(photons) if number for _ in range(number))
-        counts[fired] = counts.get(fired, 0) + _checks.whole(
-            "A count (not a probability)", count, 0, MAX_COUNT
-        )
+        counts[fired] = counts.get(fired, 0) + _checks.whole("A count (not a probability)", count, 0, MAX_COUNT)
     return counts
 
 
@@ -182,9 +174,7 @@ def checked_rows(samples: int, model: Model) -> int:
 def _is_kept(tile: Tile, modes: tuple[int, ...]) -> bool:
     """Lost photons, stray light and, if the tile drops them, collisions all spoil a shot."""
     return (
-        len(modes) == tile.photons
-        and modes[-1] < tile.modes
-        and (tile.keeps == "all" or len(set(modes)) == len(modes))
+        len(modes) == tile.photons and modes[-1] < tile.modes and (tile.keeps == "all" or len(set(modes)) == len(modes))
     )
 
 
@@ -207,12 +197,8 @@ def _numbers(state: Any) -> tuple[int, ...]:
 def _pairs_by_tile(table: pd.DataFrame, tiles: int) -> list[pd.Series]:
     needed = ["tile", "state", "count"][tiles == 1 :]
     if not set(needed) <= set(table.columns):
-        raise ValueError(
-            f"A table of counts needs the columns {needed}, but has {list(table.columns)!s:.200}."
-        )
+        raise ValueError(f"A table of counts needs the columns {needed}, but has {list(table.columns)!s:.200}.")
     numbers = table.get("tile", pd.Series(0, table.index))
     if not numbers.isin(range(tiles)).all():
-        raise ValueError(
-            f"The column tile must hold numbers from 0 to {tiles - 1}, as the model has {tiles}."
-        )
+        raise ValueError(f"The column tile must hold numbers from 0 to {tiles - 1}, as the model has {tiles}.")
     return [table[numbers == tile].set_index("state")["count"] for tile in range(tiles)]

@@ -17,11 +17,7 @@ from bosonlab.optics.chip import Chip
 
 
 def resume(
-    path: str | os.PathLike[str],
-    device: Device | None = None,
-    *,
-    token: str | None = None,
-    url: str | None = None,
+    path: str | os.PathLike[str], device: Device | None = None, *, token: str | None = None, url: str | None = None
 ) -> Job:
     """Pick up the job saved at `path`. Its next `status` or `result` sends the tiles that were waiting.
 

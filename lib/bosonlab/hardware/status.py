@@ -81,7 +81,5 @@ def summarise(journal: Journal, delay: str = "", sending: bool = False) -> Statu
             f"Too few samples: tile {tile} gave {fewest:,} of {journal.samples:,} before its cap on shots "
             f"or the device's time limit, leaving {rows:,} rows. {_GO_ON}"
         )
-    tiles = pd.DataFrame({"state": states, "samples": got, "id": [run.ticket for run in runs]}).rename_axis(
-        "tile"
-    )
+    tiles = pd.DataFrame({"state": states, "samples": got, "id": [run.ticket for run in runs]}).rename_axis("tile")
     return Status(state, message.strip(), str(journal.device.get("name")), rows, journal.samples, tiles)

@@ -28,9 +28,7 @@ def _walk(sums: np.ndarray, steps: np.ndarray, rows: int, signs: int, out: np.nd
     for j in range(signs + 1):
         store(out, j, 0.0)
     total = load(out, 0)
-    for count in range(
-        1 << max(signs - 1, 0)
-    ):  # each turn does both values of sign 0, from one load of the sums
+    for count in range(1 << max(signs - 1, 0)):  # each turn does both values of sign 0, from one load of the sums
         j = trailing_zeros(count) + 1 if count else 0
         negative = 1 - (count >> j & 1)
         step = (2 * j + negative) * rows

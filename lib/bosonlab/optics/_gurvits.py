@@ -22,9 +22,7 @@ def _random_bits(key: int, counter: int) -> int:
 
 
 @kernel
-def _choose_signs(
-    k: int, first: int, count: int, key: int, entries: np.ndarray, products: np.ndarray
-) -> None:
+def _choose_signs(k: int, first: int, count: int, key: int, entries: np.ndarray, products: np.ndarray) -> None:
     """Write the table entries of `count` sign vectors, and start each product at Π x. Key 0 counts in order."""
     groups = entries.shape[1]
     for s in range(count):
@@ -41,13 +39,7 @@ def _choose_signs(
 
 @kernel
 def _forward(
-    W: np.ndarray,
-    k: int,
-    entries: np.ndarray,
-    count: int,
-    table: np.ndarray,
-    rows: np.ndarray,
-    products: np.ndarray,
+    W: np.ndarray, k: int, entries: np.ndarray, count: int, table: np.ndarray, rows: np.ndarray, products: np.ndarray
 ) -> None:
     """Fill rows[i, s] with (Wx)_i, and products[i + 1, s] with the product up to it."""
     chunk, groups = entries.shape
@@ -72,13 +64,7 @@ def _forward(
 
 @kernel
 def _backward(
-    D: np.ndarray,
-    k: int,
-    entries: np.ndarray,
-    count: int,
-    table: np.ndarray,
-    rows: np.ndarray,
-    products: np.ndarray,
+    D: np.ndarray, k: int, entries: np.ndarray, count: int, table: np.ndarray, rows: np.ndarray, products: np.ndarray
 ) -> None:
     """Add Σ_s weight_s · ∂X_s/∂W to D: `_forward` in reverse. The weights come in as the last products."""
     chunk, groups = entries.shape
@@ -106,9 +92,7 @@ def _backward(
 
 
 @kernel
-def _gather(
-    V: np.ndarray, words: np.ndarray, modes: np.ndarray, masks: np.ndarray, columns: np.ndarray
-) -> int:
+def _gather(V: np.ndarray, words: np.ndarray, modes: np.ndarray, masks: np.ndarray, columns: np.ndarray) -> int:
     """List the modes in any of `words`, with their lane masks and rows of V; return how many."""
     for mode in range(len(V)):
         modes[mode] = 0

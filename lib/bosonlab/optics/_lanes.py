@@ -86,9 +86,7 @@ def store(typing: Any, array: Any, row: Any, value: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: list[Any]) -> None:
         vectors = [*pack.split(context, builder, arguments[2], value), pack.vector(None)]
-        for vector, address in zip(
-            vectors, pack.addresses(context, builder, signature, arguments), strict=False
-        ):
+        for vector, address in zip(vectors, pack.addresses(context, builder, signature, arguments), strict=False):
             builder.store(vector, address, align=4)
 
     return types.none(array, row, value), emit
@@ -103,9 +101,7 @@ def _operation(formula: Callable[..., list[Any]], parts: int | None = None) -> A
         pack = Pack(precision, parts or max(_parts(left), _parts(right)))
 
         def emit(context: Any, builder: Any, signature: Any, arguments: list[Any]) -> Any:
-            x, y = (
-                pack.split(context, builder, *pair) for pair in zip(arguments, (left, right), strict=True)
-            )
+            x, y = (pack.split(context, builder, *pair) for pair in zip(arguments, (left, right), strict=True))
             return pack.join(builder, formula(builder, x, y))
 
         return pack(left, right), emit

@@ -16,9 +16,7 @@ def as_isometry(V: ArrayLike, tolerance: float = 1e-4) -> np.ndarray:
             f"V must have shape (modes, photons) with modes ≥ photons ≥ 1, but has shape {matrix.shape}. "
             "For a unitary U and k photons, pass U[:, :k]."
         )
-    probes = np.exp(
-        1j * np.outer(np.arange(photons) ** 2, [1, 2**0.5])
-    )  # two generic vectors cost only O(m·k)
+    probes = np.exp(1j * np.outer(np.arange(photons) ** 2, [1, 2**0.5]))  # two generic vectors cost only O(m·k)
     with serial_blas():
         error = np.abs((matrix @ probes).conj().T @ matrix - probes.conj().T).max()
     if not error <= tolerance:

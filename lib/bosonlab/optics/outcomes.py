@@ -42,9 +42,7 @@ def can_enumerate(modes: int, photons: int, noise: Noise, collisions: bool = Tru
     """Say whether `outcome_distribution` will answer."""
     count = outcome_count(modes, photons, collisions)
     terms = 20 * pair_count(photons) if 0 < noise.overlap < 1 else 2 ** (photons - 1)
-    return (
-        count <= MAX_OUTCOMES and count * photons <= 10 * MAX_OUTCOMES and count * photons * terms <= MAX_WORK
-    )
+    return count <= MAX_OUTCOMES and count * photons <= 10 * MAX_OUTCOMES and count * photons * terms <= MAX_WORK
 
 
 def collision_free(outcomes: np.ndarray) -> np.ndarray:

@@ -32,12 +32,7 @@ def hoeffding_samples(epsilon: float, delta: float) -> int:
 
 
 def parity_expectation(
-    V: ArrayLike,
-    words: ArrayLike,
-    samples: int | None = None,
-    noise: Noise | None = None,
-    *,
-    rng: _checks.Seed = None,
+    V: ArrayLike, words: ArrayLike, samples: int | None = None, noise: Noise | None = None, *, rng: _checks.Seed = None
 ) -> Estimate:
     """Return μ for each of the (count, m) boolean `words`, collisions included.
 
@@ -87,11 +82,7 @@ def parity_loss(
 
 
 def estimate_parities(
-    V: np.ndarray,
-    words: np.ndarray,
-    samples: int | None,
-    noise: Noise,
-    rng: np.random.Generator | None = None,
+    V: np.ndarray, words: np.ndarray, samples: int | None, noise: Noise, rng: np.random.Generator | None = None
 ) -> Estimate:
     """`parity_expectation` on input that is already checked."""
     photons = V.shape[1]

@@ -25,17 +25,13 @@ def permanent(A: ArrayLike) -> complex | float:
     size, columns = matrix.shape
     if size != columns:
         raise ValueError(f"A must be square, but has shape {matrix.shape}.")
-    value = (
-        permanent_share(np.ascontiguousarray(matrix), 0, 1) if 0 < size < _THREADED_SIZE else _large(matrix)
-    )
+    value = permanent_share(np.ascontiguousarray(matrix), 0, 1) if 0 < size < _THREADED_SIZE else _large(matrix)
     if value - value != 0:
         _checks.matrix("A", A)
         raise ValueError("The permanent of A is beyond 1e308. Divide A by a constant c, and multiply by c^n.")
     if matrix is not A and np.asarray(A).dtype.kind in "biu" and abs(value) < 2**62:
         rounding_is_enough = np.abs(matrix).sum(axis=1).prod() < 2**36
-        return float(
-            round(value.real) if rounding_is_enough else wrapped_permanent(np.array(A, np.int64, order="C"))
-        )
+        return float(round(value.real) if rounding_is_enough else wrapped_permanent(np.array(A, np.int64, order="C")))
     return value
 
 

@@ -59,18 +59,14 @@ class SignPairs:
         That function gives the gradient of Σ slope·parity + bonus·log(acceptance).
         """
         photons, real = self.V.shape[1], self.weights.dtype
-        signs = np.ones(
-            (len(words) + 1, len(self.V)), real
-        )  # the last row, the empty word, gives the acceptance
+        signs = np.ones((len(words) + 1, len(self.V)), real)  # the last row, the empty word, gives the acceptance
         signs[:-1] -= 2 * words.astype(real)
         powers = [np.ones_like(self.table)]
         sums: list[np.ndarray] = []  # (−1)^(r−1) Σ_j (z_j f_j)^r; even powers do not see the word
         symmetric = [np.ones_like(self.table[:1])]
         for r in range(1, photons + 1):
             powers.append(powers[-1] * self.table)
-            sums.append(
-                (signs @ powers[r].view(real)).view(self.V.dtype) if r % 2 else -powers[r].sum(axis=0)
-            )
+            sums.append((signs @ powers[r].view(real)).view(self.V.dtype) if r % 2 else -powers[r].sum(axis=0))
             symmetric.append(sum(sums[i] * symmetric[r - 1 - i] for i in range(r)) * (1 / r))
         totals = symmetric[photons].real @ self.weights
         acceptance = max(float(totals[-1]), 1e-30)
@@ -84,9 +80,6 @@ class SignPairs:
                 slope += powers[r - 1] * (signed @ lower if r % 2 else -(pulls @ lower)).view(self.V.dtype)
             slope *= self.weights
             interfering = (slope.conj() * self.right) @ self.x.T + (slope * self.left) @ self.y.T
-            return (
-                self.overlap * interfering
-                + 2 * (1 - self.overlap) * (slope.real @ (self.x * self.y).T) * self.V
-            )
+            return self.overlap * interfering + 2 * (1 - self.overlap) * (slope.real @ (self.x * self.y).T) * self.V
 
         return values, acceptance, gradient

@@ -19,12 +19,7 @@ def shot_cost(modes: int, photons: int) -> float:
 
 
 def sample_photons(
-    V: ArrayLike,
-    shots: int,
-    noise: Noise | None = None,
-    *,
-    inputs: ArrayLike | None = None,
-    rng: _checks.Seed = None,
+    V: ArrayLike, shots: int, noise: Noise | None = None, *, inputs: ArrayLike | None = None, rng: _checks.Seed = None
 ) -> np.ndarray:
     """Return (shots, k) output modes, sorted in each shot, of one photon into each column of V.
 

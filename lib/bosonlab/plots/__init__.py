@@ -8,18 +8,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-_MODULES = [
-    "style",
-    "pictures",
-    "tables",
-    "training",
-    "scores",
-    "optics",
-    "towers",
-    "lifts",
-    "gaussian",
-    "hardware",
-]
+_MODULES = ["style", "pictures", "tables", "training", "scores", "optics", "towers", "lifts", "gaussian", "hardware"]
 
 
 def _modules() -> Iterator[ModuleType]:

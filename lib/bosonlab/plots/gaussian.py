@@ -18,9 +18,7 @@ from bosonlab.plots.style import finish, styled
 __all__ = ["advantage", "estimates", "gbs_program", "photon_patterns", "race", "sample_sizes"]
 
 AXES = {"K": "order K (the degree is 2K)", "N": "number of variables N", "scale": "scale t"}
-CELLS = [
-    to_hex(colour) for colour in LinearSegmentedColormap.from_list("", [RED, "white", BLUE], 41)(range(41))
-]
+CELLS = [to_hex(colour) for colour in LinearSegmentedColormap.from_list("", [RED, "white", BLUE], 41)(range(41))]
 DECADES = {"K": 13, "N": 13, "scale": 22}  # of sample sizes shown above the smallest
 _live = partial(styled, framewise=True)  # so that the axes follow when a figure is updated in place
 
@@ -39,16 +37,9 @@ def sample_sizes(sizes: pd.DataFrame, at: float | None = None) -> hv.Overlay:
     low = sizes["samples"].min() / 2
     high = min(sizes["samples"].max() * 3, low * 10.0 ** DECADES[along])
     if at is not None:
-        parts.append(
-            _live(hv.Curve([(at, low), (at, high)], x, y), color=INK, line_width=1, line_dash="dotted")
-        )
+        parts.append(_live(hv.Curve([(at, low), (at, high)], x, y), color=INK, line_width=1, line_dash="dotted"))
     ends = np.append(sizes[along], [] if at is None else at)
-    options = {
-        "logy": True,
-        "xlim": (ends.min(), ends.max()),
-        "ylim": (low, high),
-        "legend_position": "right",
-    }
+    options = {"logy": True, "xlim": (ends.min(), ends.max()), "ylim": (low, high), "legend_position": "right"}
     return finish(hv.Overlay(parts), height=320, **options)
 
 
@@ -82,9 +73,7 @@ def race(runs: Sequence[Convergence], truth: float, epsilon: float = 0.1) -> hv.
         line = hv.Curve((ends, [edge, edge]), x, y, label=name)
         parts.append(_live(line, color=INK, line_width=1, line_dash="dashed"))
     options = {"ylim": (target - reach, target + reach)} if truth else {}
-    return finish(
-        hv.Overlay(parts), height=320, logx=True, xlim=tuple(ends), legend_position="right", **options
-    )
+    return finish(hv.Overlay(parts), height=320, logx=True, xlim=tuple(ends), legend_position="right", **options)
 
 
 def advantage(gains: pd.DataFrame, rival: str = "mc") -> hv.Overlay:
@@ -92,10 +81,7 @@ def advantage(gains: pd.DataFrame, rival: str = "mc") -> hv.Overlay:
     degrees, columns = np.unique(gains["degree"], return_inverse=True)
     correlations, rows = np.unique(gains["correlation"], return_inverse=True)
     shade = np.log10(gains[rival].to_numpy())
-    texts = [
-        f"{gain:.2g}" if gain < 99 else f"{gain:.0e}".replace("+0", "").replace("+", "")
-        for gain in gains[rival]
-    ]
+    texts = [f"{gain:.2g}" if gain < 99 else f"{gain:.0e}".replace("+0", "").replace("+", "") for gain in gains[rival]]
     ticks = {"xticks": _ticks(degrees), "yticks": _ticks(correlations)}
     cells = _cells(columns, rows, np.sign(shade) * (0.15 + 0.5 * np.minimum(abs(shade) / 3, 1)), texts)
     title = f"samples of {rival} ÷ samples of GBS"
@@ -106,18 +92,10 @@ def gbs_program(program: GBSProgram) -> hv.Overlay:
     """Draw a program: each column is a squeezer, each row an output, and a cell the amplitude between them."""
     rows, columns = np.indices(program.interferometer.shape).reshape(2, -1)
     values, few = program.interferometer.ravel(), program.modes <= 8
-    cells = _cells(
-        columns, program.modes - 1 - rows, 0.65 * values, [f"{value:z.2f}" * few for value in values]
-    )
-    outputs = [
-        f"x{j + 1}" + f", α = {shift:.2g}" * bool(shift) for j, shift in enumerate(program.displacement)
-    ]
+    cells = _cells(columns, program.modes - 1 - rows, 0.65 * values, [f"{value:z.2f}" * few for value in values])
+    outputs = [f"x{j + 1}" + f", α = {shift:.2g}" * bool(shift) for j, shift in enumerate(program.displacement)]
     ticks = {"xticks": _ticks([f"{dB:.1f}" for dB in program.decibels]), "yticks": _ticks(outputs[::-1])}
-    labels = {
-        "xlabel": "squeezer (dB)",
-        "ylabel": "output",
-        "title": f"{program.mean_photons:.3g} photons a shot",
-    }
+    labels = {"xlabel": "squeezer (dB)", "ylabel": "output", "title": f"{program.mean_photons:.3g} photons a shot"}
     return finish(cells, 300, show_grid=False, **labels, **ticks)
 
 
@@ -129,22 +107,14 @@ def _cells(columns: np.ndarray, rows: np.ndarray, shades: np.ndarray, texts: lis
     grid = np.zeros((rows.max() + 1, columns.max() + 1))
     grid[rows, columns] = shades
     image = hv.Image(grid[::-1], bounds=(-0.5, -0.5, columns.max() + 0.5, rows.max() + 0.5))
-    labels = hv.Labels(
-        [cell for cell in zip(columns, rows, texts, strict=True) if cell[2]], ["x", "y"], "text"
-    )
-    return styled(image, cmap=CELLS, clim=(-1, 1)) * styled(
-        labels, text_color="#1B1F24", text_font_size="8pt"
-    )
+    labels = hv.Labels([cell for cell in zip(columns, rows, texts, strict=True) if cell[2]], ["x", "y"], "text")
+    return styled(image, cmap=CELLS, clim=(-1, 1)) * styled(labels, text_color="#1B1F24", text_font_size="8pt")
 
 
 def photon_patterns(counts: np.ndarray, chances: Mapping[tuple[int, ...], float]) -> hv.Overlay:
     """Draw how often each pattern in `chances` occurs in `counts`, with its predicted chance as a dot."""
     shares = [(counts == pattern).all(axis=1).mean() for pattern in chances]
-    x, y, places = (
-        hv.Dimension("photons in each mode"),
-        hv.Dimension("share of shots"),
-        np.arange(len(chances)),
-    )
+    x, y, places = (hv.Dimension("photons in each mode"), hv.Dimension("share of shots"), np.arange(len(chances)))
     bars = hv.Histogram((np.arange(len(chances) + 1) - 0.5, shares), kdims=x, vdims=y, label="sampled")
     dots = hv.Scatter((places, list(chances.values())), x, y, label="predicted")
     ticks = [(place, ",".join(map(str, pattern))) for place, pattern in enumerate(chances)]
@@ -155,9 +125,7 @@ def photon_patterns(counts: np.ndarray, chances: Mapping[tuple[int, ...], float]
 def estimates(results: Mapping[float, Estimate], truth: float, along: str) -> hv.Overlay:
     """Draw GBS estimates and their 95% intervals against the setting `along`, with the exact value as a line."""
     x, y = hv.Dimension("x", label=along), hv.Dimension("estimate")
-    rows = [
-        (setting, result.value, result.interval()[1] - result.value) for setting, result in results.items()
-    ]
+    rows = [(setting, result.value, result.interval()[1] - result.value) for setting, result in results.items()]
     exact = hv.Curve([(min(results), truth), (max(results), truth)], x, y, label="exact")
     dots = hv.Scatter([row[:2] for row in rows], x, y, label="estimate")
     bars = styled(hv.ErrorBars(rows, x, [y, "margin"]), line_color=BLUE)

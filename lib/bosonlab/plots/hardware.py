@@ -22,13 +22,9 @@ _LIGHT = [f"{INK}38", f"{ORANGE}70", f"{ORANGE}A0", f"{ORANGE}D0", ORANGE]
 def mesh(tile: Tile | GBSProgram) -> Any:
     """Draw a circuit's mesh. Waveguides glow with the light in them; larger dots send more of it across."""
     if not isinstance(tile, Tile | GBSProgram):
-        raise ValueError(
-            f"tile must be one of model.tiles or a GBS program, but got a {type(tile).__name__}."
-        )
+        raise ValueError(f"tile must be one of model.tiles or a GBS program, but got a {type(tile).__name__}.")
     (settings,) = to_mesh(tile)
-    fields = [
-        np.eye(tile.modes, tile.photons) if isinstance(tile, Tile) else np.diag(np.sinh(tile.squeezing))
-    ]
+    fields = [np.eye(tile.modes, tile.photons) if isinstance(tile, Tile) else np.diag(np.sinh(tile.squeezing))]
     for column in range(settings.depth):
         fields.append(settings.propagate(fields[-1], column))
     glow = np.linalg.norm(fields, axis=2)  # (columns + 1, modes): the root of the mean photon number
@@ -45,11 +41,7 @@ def mesh(tile: Tile | GBSProgram) -> Any:
     bend[settings.column, settings.mode], bend[settings.column, settings.mode + 1] = 0.5, -0.5
     x, y = np.indices(bend.shape)
     entering, leaving = (x - 0.5, y, x, y + bend, glow[:-1]), (x, y + bend, x + 0.5, y, glow[1:])
-    ends = [
-        (x, m, x + 1, m, glow[at, m])
-        for m in range(tile.modes)
-        for x, at in ((-1.5, 0), (len(bend) - 0.5, -1))
-    ]
+    ends = [(x, m, x + 1, m, glow[at, m]) for m in range(tile.modes) for x, at in ((-1.5, 0), (len(bend) - 0.5, -1))]
     pieces = np.vstack([np.reshape(entering, (5, -1)).T, np.reshape(leaving, (5, -1)).T, ends])
     guides = hv.Segments(pieces, ["x", "y", "x1", "y1"], "light")
     size = (2 + 6 * np.sin(settings.theta) ** 2) * min(1.6, (24 / tile.modes) ** 0.6) * 0.8
@@ -70,13 +62,8 @@ def costs(plans: Sequence[Plan]) -> Any:
     dots = styled(hv.Scatter(points, "photons", "credits"), color=COLOURS["device"], size=8)
     free = hv.Curve(([min(photons), max(photons)], [200, 200]), "photons", "credits", label="a free month")
     figure = line * dots * styled(free, color=INK, line_dash="dashed", line_width=1)
-    axes: dict[str, Any] = {
-        "xlabel": "photons in the tile",
-        "ylabel": f"credits for {plans[0].samples:,} samples",
-    }
-    return finish(
-        figure, logy=True, ylim=(5e-4, 1e8), xticks=photons, padding=0.04, legend_position="top_left", **axes
-    )
+    axes: dict[str, Any] = {"xlabel": "photons in the tile", "ylabel": f"credits for {plans[0].samples:,} samples"}
+    return finish(figure, logy=True, ylim=(5e-4, 1e8), xticks=photons, padding=0.04, legend_position="top_left", **axes)
 
 
 def device_outcomes(result: Result, tile: int = 0, most: int = 16) -> Any:
@@ -84,9 +71,7 @@ def device_outcomes(result: Result, tile: int = 0, most: int = 16) -> Any:
     table = compare_outcomes(result, tile, most)
     places, seen, spread = np.arange(len(table)), table["device"], 2 * table["standard_error"]
     floor = min(seen[seen > 0].min(), spread.min()) / 4  # outcomes that never came are drawn here
-    bars = hv.Rectangles(
-        (places - 0.4, floor + 0 * seen, places + 0.4, table["ideal"].clip(floor)), label="ideal"
-    )
+    bars = hv.Rectangles((places - 0.4, floor + 0 * seen, places + 0.4, table["ideal"].clip(floor)), label="ideal")
     errors = hv.Segments((places, (seen - spread).clip(floor), places, seen + spread))
     figure = styled(bars, fill_color=COLOURS["data"], fill_alpha=0.35, line_color=None, show_legend=True)
     figure *= styled(errors, color=COLOURS["device"], line_width=1.5)
@@ -99,9 +84,7 @@ def device_outcomes(result: Result, tile: int = 0, most: int = 16) -> Any:
         "xrotation": 60,
     }
     top = 3 * max(seen.max(), table["ideal"].max())
-    return finish(
-        figure, logy=True, ylim=(0.9 * floor, top), padding=0.02, legend_position="top_right", **axes
-    )
+    return finish(figure, logy=True, ylim=(0.9 * floor, top), padding=0.02, legend_position="top_right", **axes)
 
 
 def device_bits(result: Result) -> Any:

@@ -82,9 +82,7 @@ def row_shares(data: Any, samples: Mapping[str, np.ndarray]) -> hv.Overlay:
 
 def lift_scores(table: pd.DataFrame) -> hv.Overlay:
     """Test MMD² from `sweep` or `compare_lifts`: a mark for each level and lift, and a line for each reference."""
-    table = table.assign(level=table.get("level", table["modes"].notna().astype(int))).dropna(
-        subset="test_mmd2"
-    )
+    table = table.assign(level=table.get("level", table["modes"].notna().astype(int))).dropna(subset="test_mmd2")
     trained, layers = table["modes"].notna(), []
     levels = sorted(set(table["level"][trained])) or [1]
     methods = table[trained].groupby("method", sort=False)

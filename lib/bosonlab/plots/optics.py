@@ -21,18 +21,14 @@ def _colours(names: Iterable[str]) -> list[str]:
     return [COLOURS.get(name) or next(spare) for name in names]
 
 
-def chances(
-    series: Mapping[str, ArrayLike], names: Iterable[Any], xlabel: str = "outcome", **options: Any
-) -> Any:
+def chances(series: Mapping[str, ArrayLike], names: Iterable[Any], xlabel: str = "outcome", **options: Any) -> Any:
     """Draw distributions over the same `names` as bars, side by side."""
     ticks = [(place, label(name, 14)) for place, name in enumerate(names)]
     width, bars, top = 0.8 / len(series), [], 0.0
     for index, (name, colour) in enumerate(zip(series, _colours(series), strict=True)):
         heights = np.asarray(series[name], float)
         if heights.shape != (len(ticks),):
-            raise ValueError(
-                f"series[{name!r}] must have {len(ticks)} values, but has shape {heights.shape}."
-            )
+            raise ValueError(f"series[{name!r}] must have {len(ticks)} values, but has shape {heights.shape}.")
         edges = (np.arange(len(ticks))[:, None] - 0.4 + width * np.array([index, index + 1])).ravel()
         spaced = np.column_stack([heights, np.zeros(len(ticks))]).ravel()[:-1]
         drawn = hv.Histogram((edges, spaced), label=label(name, 40))
@@ -50,10 +46,7 @@ def chances(
 
 def trends(x: ArrayLike, series: Mapping[str, ArrayLike], xlabel: str, ylabel: str, **options: Any) -> Any:
     """Draw a curve over `x` for each of `series`. `options`, such as logy=True, go to HoloViews."""
-    curves, dashes = (
-        [],
-        cycle(["solid", "solid", "dashed", "dotted"]),
-    )  # so that a curve on another hides neither
+    curves, dashes = ([], cycle(["solid", "solid", "dashed", "dotted"]))  # so that a curve on another hides neither
     for (name, y), colour in zip(series.items(), _colours(series), strict=True):
         curve = hv.Curve((np.asarray(x), np.asarray(y)), label=label(name, 40))
         curves.append(styled(curve, color=colour, line_width=2, line_dash=next(dashes)))

@@ -60,9 +60,7 @@ def marginals(score: "Score") -> hv.Overlay:
 
 def correlations(score: "Score") -> hv.Image:
     """Draw the correlations of the first 256 bits: the test rows' below the diagonal, and the model's above."""
-    data, model = (
-        np.nan_to_num(score.correlations[name][:_MOST_BITS, :_MOST_BITS]) for name in ("data", "model")
-    )
+    data, model = (np.nan_to_num(score.correlations[name][:_MOST_BITS, :_MOST_BITS]) for name in ("data", "model"))
     both, edge = np.tril(data, -1) + np.triu(model, 1), len(data) + 0.5
     axes = ["bit (test rows below the diagonal, model above)", "bit"]
     image = hv.Image(both[::-1], axes, "correlation", bounds=(0.5, 0.5, edge, edge))

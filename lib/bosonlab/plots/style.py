@@ -84,9 +84,7 @@ def _blend_in(plot: Any, _element: Any) -> None:
         grid.grid_line_color = INK + "33" if plot.show_grid else None
     figure.title.update(text_color=INK, text_font_style="normal")
     for axis in figure.axis:
-        axis.update(
-            axis_label_text_color=INK, major_label_text_color=INK, axis_label_text_font_style="normal"
-        )
+        axis.update(axis_label_text_color=INK, major_label_text_color=INK, axis_label_text_font_style="normal")
         axis.update(axis_line_color=INK, major_tick_line_color=INK, minor_tick_line_color=None)
         axis.update(axis_label_text_font_size="13px", major_label_text_font_size="12px")
         if isinstance(axis.formatter, LogTickFormatter):

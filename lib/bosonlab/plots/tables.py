@@ -34,6 +34,4 @@ def rows(data: Any, like: Any = None, *, count: int = 40, title: str = "") -> hv
     sheet = np.block([list(line) for line in sheet.reshape(down, across, height + 1, width + 1)])[:-1, :-1]
     pictures = hv.Image(sheet, bounds=(0, 0, sheet.shape[1], sheet.shape[0]))
     clear = {"NaN": "#00000000"}
-    return finish(
-        pictures, height=200, hooks=[square_pixels], xaxis=None, yaxis=None, clipping_colors=clear, **look
-    )
+    return finish(pictures, height=200, hooks=[square_pixels], xaxis=None, yaxis=None, clipping_colors=clear, **look)

@@ -29,9 +29,7 @@ def tower_shape(tower: Tower, chosen: int | None = None) -> hv.Overlay:
     grid = np.linspace(max(photons.min() - 1, 0.5), photons.max() + 0.7, 100)
     edge = np.log2(tower.dilution * grid**2)
     low, high = heights.min() - 1, heights.max() + max(1, 0.06 * np.ptp(heights))
-    region = hv.Area(
-        (grid, edge.clip(low, high), np.full(100, high)), vdims=["y", "top"], label="dilute region"
-    )
+    region = hv.Area((grid, edge.clip(low, high), np.full(100, high)), vdims=["y", "top"], label="dilute region")
     layers = [
         styled(region, color=SKY, alpha=0.18, line_width=0),
         styled(hv.Curve((photons, heights)), color=BLUE, line_width=1.5),
@@ -91,8 +89,7 @@ def mode_at(level: Readout, x: float, y: float) -> int | None:
 def _require_drawable(level: Readout) -> None:
     if not can_draw(level):
         raise ValueError(
-            f"level must have at most {MAX_DRAWN_MODES} modes and {MAX_DRAWN_BITS} bits to be drawn, "
-            f"but is a {level}."
+            f"level must have at most {MAX_DRAWN_MODES} modes and {MAX_DRAWN_BITS} bits to be drawn, but is a {level}."
         )
 
 
@@ -106,9 +103,7 @@ def readout_diagram(level: Readout, outcome: Sequence[int]) -> hv.Overlay:
     layers = []
     for kind, colour in MODE_COLOURS.items():
         if (here := kinds == kind).any():
-            boxes = hv.Rectangles(
-                (x[here] - 0.45, y[here] - 0.44, x[here] + 0.45, y[here] + 0.44), label=kind
-            )
+            boxes = hv.Rectangles((x[here] - 0.45, y[here] - 0.44, x[here] + 0.45, y[here] + 0.44), label=kind)
             layers.append(styled(boxes, color=colour, alpha=0.28, line_width=0, show_legend=True))
     modes, counts = np.unique(shot[shot >= 0], return_counts=True)
     size = "9pt" if width <= 20 else "7pt"
@@ -124,16 +119,12 @@ def readout_diagram(level: Readout, outcome: Sequence[int]) -> hv.Overlay:
         styled(hv.Labels((x[modes], y[modes], marks)), text_color="white", text_font_size=size),
         styled(hv.Labels([((width - 1) / 2, floor + 0.95, caption)]), text_color=INK, text_font_size="10pt"),
         styled(hv.Rectangles(cells), color=GREY, alpha=0.2, line_width=0),
-        styled(
-            hv.Rectangles([cells[one] for one in np.flatnonzero(bits)]), color=BLUE, alpha=0.3, line_width=0
-        ),
+        styled(hv.Rectangles([cells[one] for one in np.flatnonzero(bits)]), color=BLUE, alpha=0.3, line_width=0),
         styled(hv.Labels((places[: len(bits)], [floor] * len(bits), bits.astype(str))), text_color=INK),
     ]
     limits = {"xlim": (-0.6, width - 0.4), "ylim": (floor - 0.6, 0.6)}
     height = int((38 if width <= 20 else 27) * (1.2 - floor)) + 55
-    return finish(
-        hv.Overlay(layers), height, xaxis=None, yaxis=None, show_grid=False, legend_position="top", **limits
-    )
+    return finish(hv.Overlay(layers), height, xaxis=None, yaxis=None, show_grid=False, legend_position="top", **limits)
 
 
 def preimage_map(level: Readout, preimages: Any, limit: int = 12) -> hv.Overlay:
@@ -144,9 +135,7 @@ def preimage_map(level: Readout, preimages: Any, limit: int = 12) -> hv.Overlay:
     lines, kinds = max(len(shown), 1), mode_kinds(level)
     layers = []
     for kind, colour in MODE_COLOURS.items():
-        if stripes := [
-            (mode - 0.45, 0.4, mode + 0.45, lines + 0.6) for mode in np.flatnonzero(kinds == kind)
-        ]:
+        if stripes := [(mode - 0.45, 0.4, mode + 0.45, lines + 0.6) for mode in np.flatnonzero(kinds == kind)]:
             layers.append(styled(hv.Rectangles(stripes), color=colour, alpha=0.3, line_width=0))
     joins = [(outcome[0], line, outcome[-1], line) for line, outcome in enumerate(shown, 1)]
     layers.append(styled(hv.Segments(joins), color=RED, line_width=1, alpha=0.5))

@@ -22,9 +22,7 @@ def choose(cells: Cells, choice: int | str | None, bits: int | None) -> Column |
     if isinstance(choice, int):
         if not numeric:
             example = cells.words[cells.strays.argmax()]
-            raise ValueError(
-                f"Column {cells.name!r} cannot be binned: it holds {example!r:.60}, not a number."
-            )
+            raise ValueError(f"Column {cells.name!r} cannot be binned: it holds {example!r:.60}, not a number.")
         return _number_column(cells, choice)
     if choice is None and numeric and not cells.are_labels:
         return _identifier_reason(cells) or _number_column(cells, bits)
@@ -44,9 +42,7 @@ def choose(cells: Cells, choice: int | str | None, bits: int | None) -> Column |
     if choice is None and (reason := _text_reason(cells, counts)):
         return reason
     if len(counts) + len(empty) > 2**MOST_BITS:
-        raise ValueError(
-            f"Column {cells.name!r} has {len(counts):,} categories; the limit is {2**MOST_BITS:,}."
-        )
+        raise ValueError(f"Column {cells.name!r} has {len(counts):,} categories; the limit is {2**MOST_BITS:,}.")
     # The commonest category is all zeros, so most rows have few ones.
     order = sorted(counts, key=lambda word: (-counts[word] if len(counts) > 2 else 0, word.lower(), word))
     return Column(cells.name, "category", (*order, *empty))
@@ -127,9 +123,7 @@ def levels_of(cells: Cells, column: Column) -> np.ndarray:
     if column.kind == "category":
         exact = {word: level for level, word in enumerate(column.filled)}
         folded = {_folded(word): level for word, level in exact.items()}
-        found = (
-            exact.get(w, folded.get(_folded(w), empty if w.lower() in EMPTY else -1)) for w in cells.words
-        )
+        found = (exact.get(w, folded.get(_folded(w), empty if w.lower() in EMPTY else -1)) for w in cells.words)
         return np.fromiter(found, int)
     numbers = cells.numbers
     if column.kind == "binary":

@@ -50,9 +50,7 @@ class Dataset:
         return replace(self, bits=self.bits[order[:cut]]), replace(self, bits=self.bits[order[cut:]])
 
     def __repr__(self) -> str:
-        sizes = (
-            f"{len(self):,} rows, {len(self.encoding.columns):,} columns, {self.encoding.width:,} bits a row"
-        )
+        sizes = f"{len(self):,} rows, {len(self.encoding.columns):,} columns, {self.encoding.width:,} bits a row"
         return "\n".join([f"Dataset: {sizes}", *self.notes])
 
     def _repr_html_(self) -> str:
@@ -82,9 +80,7 @@ def _from_bits(data: Any, encoding: Encoding | None) -> Dataset:
         signs = array.dtype.kind in "if" and bool((array == -1).any() and (np.abs(array) == 1).all())
         bits = _checks.bit_rows("it", array == 1 if signs else array)
     except ValueError as error:
-        raise ValueError(
-            f"data is not an array of bits: {error} Read other tables with read_table."
-        ) from error
+        raise ValueError(f"data is not an array of bits: {error} Read other tables with read_table.") from error
     dataset = Dataset(bits, encoding or Encoding.plain(bits.shape[1], image_shape, signs=signs))
     if encoding and encoding.needs_repair and not np.array_equal(encoding.repair(bits), bits):
         raise ValueError("data holds bits that the model's encoding never writes. Pass the table itself.")

@@ -53,13 +53,9 @@ class Encoding:
             reasons = "".join(f"; {name!r} was left out ({why})" for name, why, _ in self.left_out[:5])
             raise ValueError(f"There is nothing to learn: no column that is kept has two values{reasons}.")
         if self.image_shape is not None:
-            shape = tuple(
-                _checks.whole("image_shape", side, 1) for side in np.ravel(self.image_shape).tolist()
-            )
+            shape = tuple(_checks.whole("image_shape", side, 1) for side in np.ravel(self.image_shape).tolist())
             if len(shape) != 2 or math.prod(shape) != self.width:
-                raise ValueError(
-                    f"image_shape must be (height, width) with {self.width} pixels, not {shape}."
-                )
+                raise ValueError(f"image_shape must be (height, width) with {self.width} pixels, not {shape}.")
             object.__setattr__(self, "image_shape", shape)
 
     @classmethod
@@ -134,8 +130,7 @@ class Encoding:
         """Return the encoding as plain lists and dictionaries, ready for JSON."""
         return {
             "columns": [
-                {"name": c.name, "kind": c.kind, "values": list(c.values), "edges": list(c.edges)}
-                for c in self.columns
+                {"name": c.name, "kind": c.kind, "values": list(c.values), "edges": list(c.edges)} for c in self.columns
             ],
             "left_out": [list(column) for column in self.left_out],
             "image_shape": self.image_shape and list(self.image_shape),
@@ -147,9 +142,7 @@ class Encoding:
         try:
             count = len(record["columns"]) + len(record["left_out"])
             _checks.whole("The number of columns", count, 1, MOST_COLUMNS)
-            columns = [
-                Column(c["name"], c["kind"], (*c["values"],), (*c["edges"],)) for c in record["columns"]
-            ]
+            columns = [Column(c["name"], c["kind"], (*c["values"],), (*c["edges"],)) for c in record["columns"]]
             left_out = [
                 LeftOut(str(name), str(reason), _checks.whole("position", position, 0, count - 1))
                 for name, reason, position in record["left_out"]
@@ -159,6 +152,4 @@ class Encoding:
             raise ValueError(f"The encoding is damaged: {error}") from error
 
     def __repr__(self) -> str:
-        return (
-            f"Encoding({len(self.columns):,} columns in {self.width:,} bits, {len(self.left_out)} left out)"
-        )
+        return f"Encoding({len(self.columns):,} columns in {self.width:,} bits, {len(self.left_out)} left out)"

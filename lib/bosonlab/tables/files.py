@@ -40,9 +40,7 @@ def load_table(source: Any, hints: Hints, limits: Limits) -> Table:
     if isinstance(source, pd.DataFrame | pd.Series):
         return _from_frame(pd.DataFrame(source), hints, limits)
     if isinstance(source, np.ndarray | list | tuple):
-        return _from_array(
-            np.asanyarray(source, None if isinstance(source, np.ndarray) else object), hints, limits
-        )
+        return _from_array(np.asanyarray(source, None if isinstance(source, np.ndarray) else object), hints, limits)
     content = _content(source, limits)
     if content.startswith(b"\x93NUMPY"):
         try:
@@ -58,9 +56,7 @@ def load_table(source: Any, hints: Hints, limits: Limits) -> Table:
     try:
         return _from_text(content, hints, limits)
     except UnicodeDecodeError as error:
-        raise ValueError(
-            f'The file is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8". {FORMATS}'
-        ) from error
+        raise ValueError(f'The file is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8". {FORMATS}') from error
     except csv.Error as error:
         raise ValueError(f"The file is not valid CSV ({error}). Look for a stray quotation mark.") from error
 
@@ -78,9 +74,7 @@ def _content(source: Any, limits: Limits) -> bytes:
         while len(source) <= limits.bytes and (piece := file.read(2**22)):
             source += piece.encode() if isinstance(piece, str) else piece
     if not isinstance(source, bytes | bytearray):
-        raise ValueError(
-            f"data must be a path, a file, a DataFrame or an array, but got {type(source).__name__}."
-        )
+        raise ValueError(f"data must be a path, a file, a DataFrame or an array, but got {type(source).__name__}.")
     limits.require(bytes=len(source))
     return bytes(source)
 
@@ -99,9 +93,7 @@ def _lines(content: bytes) -> Iterator[str]:
     text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
     while line := text.readline(LONGEST_LINE):
         if len(line) == LONGEST_LINE:
-            raise ValueError(
-                f"A line is longer than the limit of {LONGEST_LINE:,} characters. Write one row a line."
-            )
+            raise ValueError(f"A line is longer than the limit of {LONGEST_LINE:,} characters. Write one row a line.")
         if "\0" in line:
             raise ValueError(f"The file is not UTF-8 text: it holds zero bytes. {FORMATS}")
         yield line
@@ -134,13 +126,9 @@ def _from_text(content: bytes, hints: Hints, limits: Limits) -> Table:
     lines = [line for line in islice(_lines(content), HEAD) if line.strip()]
     if lines and lines[0].lstrip()[0] + content[-100:].strip()[-1:].decode("latin-1") in ("[]", "{}", "<>"):
         raise ValueError(f"The file looks like JSON, HTML or a printed list, not a table. {FORMATS}")
-    delimiter, quote = (
-        (hints.delimiter, '"') if hints.delimiter or not lines else _sniff(lines, hints.decimal)
-    )
+    delimiter, quote = (hints.delimiter, '"') if hints.delimiter or not lines else _sniff(lines, hints.decimal)
     source = (line.strip() for line in _lines(content)) if delimiter == " " else _lines(content)
-    reader = csv.reader(
-        chain(source, ["\0"]), delimiter=delimiter or ",", quotechar=quote, skipinitialspace=True
-    )
+    reader = csv.reader(chain(source, ["\0"]), delimiter=delimiter or ",", quotechar=quote, skipinitialspace=True)
     rows = _until_end(reader)
     head, layout = _head(rows, hints, limits)
     lone_title = layout.start and len(head[layout.start - 1]) == 1 and not layout.header
@@ -150,9 +138,7 @@ def _from_text(content: bytes, hints: Hints, limits: Limits) -> Table:
             f"{head[layout.start - 1][0]!r:.60} may be a title over two columns, or the name of one. "
             "Remove the title, or put quotes around the cells."
         )
-    table = _digit_grid(content, head, layout, delimiter or ",", limits) or gather(
-        chain(head, rows), layout, limits
-    )
+    table = _digit_grid(content, head, layout, delimiter or ",", limits) or gather(chain(head, rows), layout, limits)
     commas = any(re.fullmatch(r"-?\d+,\d+", cell) for row in layout.head for cell in row)
     usual = {",": ".", ";": "," if commas else None}.get(delimiter or "")
     table.decimal = hints.decimal or decimal_mark(layout.head) or usual
@@ -169,9 +155,7 @@ def _until_end(rows: Iterator[Row]) -> Iterator[Row]:
         yield row
 
 
-def _digit_grid(
-    content: bytes, head: list[Row], layout: Layout, delimiter: str, limits: Limits
-) -> Table | None:
+def _digit_grid(content: bytes, head: list[Row], layout: Layout, delimiter: str, limits: Limits) -> Table | None:
     """Read the commonest large file, one digit a cell and nothing else, straight from its bytes."""
     start = 3 * content.startswith(b"\xef\xbb\xbf")
     for _ in range(layout.start):
@@ -183,11 +167,7 @@ def _digit_grid(
     if (len(content) - start) % (end + len(ending)):  # no line end, or several, after the last row
         content = content.rstrip(b"\r\n") + ending
     count, rest = divmod(len(content) - start, end + len(ending))
-    if (
-        rest
-        or layout.start >= len(head)
-        or not content.startswith(delimiter.join(head[layout.start]).encode(), start)
-    ):
+    if rest or layout.start >= len(head) or not content.startswith(delimiter.join(head[layout.start]).encode(), start):
         return None
     grid = np.frombuffer(content, np.uint8, offset=start).reshape(count, end + len(ending))
     if not count or (grid[:, end:] != list(ending)).any() or (grid[:, 1:end:2] != ord(delimiter)).any():
@@ -218,13 +198,9 @@ def _from_array(array: np.ndarray, hints: Hints, limits: Limits) -> Table:
     if array.ndim > 1 and array.size:
         array = array.reshape(len(array), -1)
         array = (
-            transposed(array.view(np.uint8) if array.dtype == bool else array).T
-            if type(array) is np.ndarray
-            else array
+            transposed(array.view(np.uint8) if array.dtype == bool else array).T if type(array) is np.ndarray else array
         )
-    return _from_frame(
-        pd.DataFrame(array.astype(array.dtype.newbyteorder("="), copy=False), copy=False), hints, limits
-    )
+    return _from_frame(pd.DataFrame(array.astype(array.dtype.newbyteorder("="), copy=False), copy=False), hints, limits)
 
 
 def _from_frame(frame: pd.DataFrame, hints: Hints, limits: Limits) -> Table:

@@ -134,9 +134,7 @@ def find_layout(head: list[Row], header: bool | None, known: Collection[str]) ->
     if len(names) < width or any(names[width:]):
         raise ValueError(f"The header {_quote(names)} has {len(names)} cells, but most rows have {width}.")
     if below and _is_second_header(below[0], below[1:]):
-        raise ValueError(
-            f"Row {places[first + 1] + 1} looks like a second header: {_quote(below[0])}. Remove it."
-        )
+        raise ValueError(f"Row {places[first + 1] + 1} looks like a second header: {_quote(below[0])}. Remove it.")
     return Layout(places[first] + 1, width, [names[0].removeprefix("# "), *names[1:width]], below, notes)
 
 

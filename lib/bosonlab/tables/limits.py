@@ -18,6 +18,5 @@ class Limits:
             limit = getattr(self, "bits" if unit == "columns" else unit)
             if size > limit:
                 raise ValueError(
-                    f"The table has at least {size:,} {unit}, but the limit is {limit:,}. "
-                    "Use fewer rows or columns."
+                    f"The table has at least {size:,} {unit}, but the limit is {limit:,}. Use fewer rows or columns."
                 )

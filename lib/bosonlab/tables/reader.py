@@ -167,9 +167,7 @@ def _read_afresh(table: Table, choices: dict[str, int | str], bits: int | None, 
         mostly_numbers = 0 < cells.counts[cells.strays].sum() < cells.counts[~np.isnan(cells.numbers)].sum()
         if column.kind == "category" and name not in choices and mostly_numbers:
             example = cells.words[cells.strays.argmax()]
-            table.notes.append(
-                f"Column {name!r} is read as categories, not numbers: it holds {example!r:.60}."
-            )
+            table.notes.append(f"Column {name!r} is read as categories, not numbers: it holds {example!r:.60}.")
         if column.kind == "category" and (merged := sorted(set(cells.words) - {*column.values, ""})):
             table.notes.append(f"In column {name!r}, {merged!r:.80} joined the same words in another case.")
         zeros |= column.kind == "binary" and bool((cells.numbers == 0).any())
@@ -191,10 +189,7 @@ def _positions(table: Table, encoding: Encoding) -> list[int]:
     places = {name: position for position, name in enumerate(_names(table))}
     if not places.keys() >= set(wanted):  # "Owns Car" will do for "owns_car"
         spelled = {_letters(name): name for name in wanted if name not in places}
-        places = {
-            spelled.pop(_letters(name), name) if name not in wanted else name: at
-            for name, at in places.items()
-        }
+        places = {spelled.pop(_letters(name), name) if name not in wanted else name: at for name, at in places.items()}
     nameless = set(wanted) <= set(default_names(whole))
     if table.names and set(wanted) <= set(places) and (not nameless or count <= whole):
         if extra := sorted(places.keys() - {*wanted, *(column.name for column in encoding.left_out)}):
@@ -230,20 +225,14 @@ def _read_with(table: Table, encoding: Encoding) -> Dataset:
                 word = cells.words[levels.argmin()]
                 problems.append(f"{repr(word)[:60] if word else 'an empty cell'} in column {column.name!r}")
             blocks.append(_bits(cells, column, levels))
-    unseen = (
-        f"{lost.sum():,} of {len(lost):,} rows hold values unseen in training ({'; '.join(problems[:3])})"
-    )
+    unseen = f"{lost.sum():,} of {len(lost):,} rows hold values unseen in training ({'; '.join(problems[:3])})"
     if lost.mean() > 0.1:
-        raise ValueError(
-            f"{unseen}. Check that this is the right table, or train on one that has those values."
-        )
+        raise ValueError(f"{unseen}. Check that this is the right table, or train on one that has those values.")
     losses = [f"{unseen}. The model cannot produce them, and they are left out."] if problems else []
     return _dataset(blocks, ~lost if problems else slice(None), encoding, table, losses)
 
 
-def _dataset(
-    blocks: list[np.ndarray], rows: Any, encoding: Encoding, table: Table, losses: list[str]
-) -> Dataset:
+def _dataset(blocks: list[np.ndarray], rows: Any, encoding: Encoding, table: Table, losses: list[str]) -> Dataset:
     if losses:
         warnings.warn(" ".join(losses[:20]), TableWarning, stacklevel=4)
     table.columns.clear()

@@ -37,9 +37,7 @@ def sheet_rows(content: bytes, name: str | None, limits: Limits) -> tuple[Iterat
     except BaseException as error:
         if isinstance(error, KeyboardInterrupt | SystemExit):  # a panic in calamine is no Exception
             raise
-        raise ValueError(
-            f"The file is not a readable xlsx workbook ({error}). Save it as xlsx or CSV."
-        ) from error
+        raise ValueError(f"The file is not a readable xlsx workbook ({error}). Save it as xlsx or CSV.") from error
     if unpacked > limits.bytes:
         raise ValueError(
             f"The workbook unpacks to at least {unpacked:,} bytes, but the limit is {limits.bytes:,}. Save it as CSV."
@@ -76,9 +74,7 @@ def _area(sheet: bytes) -> int:
     """Return a bound on rows × columns. A row or cell without an address follows the one before it."""
     address = rb"""\sr\s*=\s*["']"""
     height = max((int(found[1]) for found in re.finditer(address + rb"[A-Za-z]*(\d+)", sheet)), default=0)
-    letters = max(
-        set(re.findall(address + rb"([A-Za-z]+)", sheet)), key=lambda x: (len(x), x.upper()), default=b""
-    )
+    letters = max(set(re.findall(address + rb"([A-Za-z]+)", sheet)), key=lambda x: (len(x), x.upper()), default=b"")
     width = sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[::-1][:9]))
     unplaced = rb"(?![^<>]*\sr\s*=)"
     height += sum(1 for _ in re.finditer(_TAG % b"row" + unplaced, sheet))

@@ -30,7 +30,5 @@ def to_csv(frame: pd.DataFrame, *, header: bool = True) -> str:
 def _as_text(value: Any) -> Any:
     if not isinstance(value, str) or _NUMBER.fullmatch(value):
         return value
-    value = value.replace("\r\n", "\n").replace(
-        "\r", "\n"
-    )  # a bare return would go unquoted, and end the row
+    value = value.replace("\r\n", "\n").replace("\r", "\n")  # a bare return would go unquoted, and end the row
     return f"'{value}" if re.match(FORMULA, value) else value

@@ -117,9 +117,7 @@ class Readout:
     def listable(self) -> bool:
         """Whether the outcomes are few enough to enumerate."""
         slots = self.modes + (self.photons - 1) * self.keeps_collisions
-        return ranks.count_within(
-            slots, self.photons, min(MAX_LISTED, MAX_CELLS // max(self.bits, 8 * self.photons))
-        )
+        return ranks.count_within(slots, self.photons, min(MAX_LISTED, MAX_CELLS // max(self.bits, 8 * self.photons)))
 
     @property
     def trainable(self) -> bool:
@@ -305,14 +303,11 @@ def as_rows(name: str, rows: Any, width: int | None = None) -> np.ndarray:
         except (TypeError, ValueError) as error:
             raise ValueError(f"{name} must be made of 0 and 1, as in '0110' or [0, 1, 1, 0].") from error
         if len(widths := sorted({len(row) for row in rows})) > 1:
-            raise ValueError(
-                f"{name} must have one width, but has rows of {widths[0]} and {widths[-1]} bits."
-            )
+            raise ValueError(f"{name} must have one width, but has rows of {widths[0]} and {widths[-1]} bits.")
     checked = _checks.bit_rows(name, rows, width).copy()
     if not 0 < checked.size <= MAX_CELLS or checked.shape[1] > MAX_BITS:
         raise ValueError(
-            f"{name} must hold 1 to {MAX_CELLS:,} bits, at most {MAX_BITS:,} a row, "
-            f"but has shape {checked.shape}."
+            f"{name} must hold 1 to {MAX_CELLS:,} bits, at most {MAX_BITS:,} a row, but has shape {checked.shape}."
         )
     checked.flags.writeable = False
     return checked

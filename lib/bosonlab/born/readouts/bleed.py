@@ -39,16 +39,12 @@ def shapes(bits: int, photons: int, dilution: float) -> tuple[Shape, ...]:
     """Return the shape of every level, the first having `photons` photons."""
     modes = ranks.least_modes(photons, 2**bits + 1)
     if modes >= 2**bits:
-        raise ValueError(
-            f"photons must be fewer for {bits} bits: {photons} need as many modes as there are rows."
-        )
+        raise ValueError(f"photons must be fewer for {bits} bits: {photons} need as many modes as there are rows.")
     levels = [Shape(modes - 1, photons, modes - 1), Shape(modes, photons, modes)]
     while (below := levels[-1]).working < 2**bits:
         working, photons = min(2 * below.working, 2**bits), below.photons + 1
         grown = below.modes + working - below.working + 1
-        levels.append(
-            Shape(max(grown, working + photons - 1, dilute_modes(photons, dilution)), photons, working)
-        )
+        levels.append(Shape(max(grown, working + photons - 1, dilute_modes(photons, dilution)), photons, working))
     return tuple(levels)
 
 
@@ -170,9 +166,7 @@ class Bleed(Readout):
         """Draw among every level's candidates for rules (b) and (c), and keep those read by that rule."""
         totals = [ranks.count(shape.modes, shape.photons) for shape in self._shapes[::-1]][::-1]
         numbers = ranks.from_bits(rows, ranks.limbs_for(2 * max(totals[-1], 2**self.bits)))
-        starred = (
-            (rows == as_rows("star", [self.star])).all(axis=1) if self.star else np.zeros(len(rows), bool)
-        )
+        starred = (rows == as_rows("star", [self.star])).all(axis=1) if self.star else np.zeros(len(rows), bool)
         # Rows with the same candidates share a group: 2 × (levels where rule (b) cannot give them) + starred.
         groups = 2 * sum(~ranks.below(numbers, shape.working) for shape in self._shapes) + starred
 

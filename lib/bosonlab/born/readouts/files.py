@@ -42,9 +42,7 @@ def read_patterns(source: Any) -> list[str]:
         raise ValueError(f"The table has only the column {names[0]!r}, but needs a pattern for each mode.")
     if len(named) != 1:
         firsts = {row[0][0] for row in rows if row[0]}
-        counts = (
-            len(firsts) == len(rows) and len(rows[0]) > 1 and not all(set(at) <= set("01") for at in firsts)
-        )
+        counts = len(firsts) == len(rows) and len(rows[0]) > 1 and not all(set(at) <= set("01") for at in firsts)
         named = [0] if counts else []
     labels, bits = _split(rows, named)
     if named:
@@ -60,9 +58,7 @@ def read_pairs(source: Any) -> tuple[list[list[int]], list[str], int | None]:
     names, rows = _grid(source)
     if not (named := _mode_columns(names)):
         if len(names) == 1:
-            raise ValueError(
-                f"The table has only the column {names[0][:40]!r}, but needs outcomes and their bits."
-            )
+            raise ValueError(f"The table has only the column {names[0][:40]!r}, but needs outcomes and their bits.")
         if len(rows[0]) != 2 or any(1 < len(row[1]) < len("".join(row[1])) for row in rows):
             rows = [[(group,) for cell in row for group in cell] for row in rows]
         if len({len(row) for row in rows}) > 1:
@@ -144,9 +140,7 @@ def _mode_columns(names: list[str]) -> list[int]:
 def _split(rows: list[list[Cell]], named: list[int]) -> tuple[list[Cell], list[Cell]]:
     """Return each row's groups of digits in the named columns, and in the others."""
     others = sorted(set(range(len(rows[0]))) - set(named))
-    first, second = (
-        [tuple(group for at in part for group in row[at]) for row in rows] for part in (named, others)
-    )
+    first, second = ([tuple(group for at in part for group in row[at]) for row in rows] for part in (named, others))
     return first, second
 
 

@@ -60,9 +60,7 @@ class ParityLevel(Readout):
     def dark_modes(self) -> np.ndarray:
         """The modes whose pattern is all zeros, one for each photon."""
         later = [end - 1 for end in _ends(self.bits, self.base_photons)[2 : self.level + 1]]
-        return np.array(
-            [*range(self.bits, self.bits + self.base_photons), *later], ranks.index_type(self.modes)
-        )
+        return np.array([*range(self.bits, self.bits + self.base_photons), *later], ranks.index_type(self.modes))
 
     def _patterns_of(self, modes: np.ndarray) -> np.ndarray:
         ends = _ends(self.bits, self.base_photons)

@@ -64,9 +64,7 @@ class Rank(Readout):
         return self._outcomes_at(by_rejection(np.empty_like(numbers), propose))
 
 
-def by_rejection(
-    results: np.ndarray, propose: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
-) -> np.ndarray:
+def by_rejection(results: np.ndarray, propose: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
     """Fill `results`. `propose` takes the rows that still wait, and returns some with their values."""
     waiting, done = np.arange(len(results)), np.zeros(len(results), bool)
     while len(waiting):

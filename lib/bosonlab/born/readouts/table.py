@@ -25,15 +25,11 @@ class Table(Readout):
     def __post_init__(self) -> None:
         rows, shape = as_rows("table", self.rows), _listable(self.modes, self.photons, 1)
         if len(rows) != (count := math.comb(shape.modes, shape.photons)):
-            raise ValueError(
-                f"table must have a row for each of the {count:,} outcomes, but has {len(rows):,}."
-            )
+            raise ValueError(f"table must have a row for each of the {count:,} outcomes, but has {len(rows):,}.")
         self._set(rows=rows, modes=shape.modes, photons=shape.photons, bits=rows.shape[1])
 
     @classmethod
-    def tabulate(
-        cls, function: Callable[[tuple[int, ...]], Any], modes: int, photons: int, bits: Any
-    ) -> "Table":
+    def tabulate(cls, function: Callable[[tuple[int, ...]], Any], modes: int, photons: int, bits: Any) -> "Table":
         if not callable(function):
             raise ValueError(f"function must take an outcome and return its bits, but got {function!r}.")
         bits = bits if bits is None else _checks.whole("bits", bits, 1, MAX_BITS)
@@ -49,9 +45,7 @@ class Table(Readout):
                 )
             return f"{int(result):0{bits}b}"
 
-        width = as_rows("function's result", [row(list(range(_listable(modes, photons, 1).photons)))]).shape[
-            1
-        ]
+        width = as_rows("function's result", [row(list(range(_listable(modes, photons, 1).photons)))]).shape[1]
         outcomes = _listable(modes, photons, width).outcomes().tolist()
         return cls(as_rows("function's result", list(map(row, outcomes)), bits), modes, photons)
 
@@ -66,14 +60,10 @@ class Table(Readout):
             outcomes, values, counted = read_pairs(table)
             modes = counted if modes is None else modes
         if len(sizes := sorted({len(outcome) for outcome in outcomes})) != 1:
-            raise ValueError(
-                f"table must list outcomes with one number of photons, but has {sizes or 'none'}."
-            )
+            raise ValueError(f"table must list outcomes with one number of photons, but has {sizes or 'none'}.")
         shots, rows = np.array(outcomes), as_rows("table's bits", values)
         if shots.dtype.kind not in "iu" or not shots.size:
-            raise ValueError(
-                f"table's outcomes must be mode numbers such as (0, 2), but one is {outcomes[0]}."
-            )
+            raise ValueError(f"table's outcomes must be mode numbers such as (0, 2), but one is {outcomes[0]}.")
         shape = _listable(int(shots.max()) + 1 if modes is None else modes, shots.shape[1], rows.shape[1])
         shots = shape._as_outcomes(shots)
         if len(dropped := shots[~shape._accepts(shots)]):
@@ -110,9 +100,7 @@ def _name(outcome: np.ndarray) -> str:
 
 def _listable(modes: Any, photons: Any, bits: int) -> Rank:
     """Check that a table of this shape fits, and return a readout with its outcomes."""
-    shape = Rank(
-        _checks.whole("modes", modes, 1, MAX_LISTED), _checks.whole("photons", photons, 1, MAX_PHOTONS), 1
-    )
+    shape = Rank(_checks.whole("modes", modes, 1, MAX_LISTED), _checks.whole("photons", photons, 1, MAX_PHOTONS), 1)
     count = math.comb(shape.modes, shape.photons)
     if not shape.listable or count * bits > MAX_CELLS:
         raise ValueError(

@@ -39,10 +39,7 @@ def report(levels: Sequence[Readout], dilution: float) -> list[tuple[str, str, s
             large, "The proof does not use it. More at", NOT_NEEDED
         ),
         ("3", "Each level embeds in the next, and reads the same there"): nesting,
-        ("4", "Level 1 is hard to sample"): (
-            "assumed",
-            "A conjecture about large samplers: it cannot be checked.",
-        ),
+        ("4", "Level 1 is hard to sample"): ("assumed", "A conjecture about large samplers: it cannot be checked."),
         ("5", "Level 1's outcomes can be recovered from any level's bits"): _recovery(base, nesting[0]),
         ("6", "At some level, one photon alone can give every row"): _universality(numbered),
     }
@@ -106,8 +103,5 @@ def _universality(numbered: list[tuple[int, Readout]]) -> Verdict:
         small = level.trainable and level.bits <= universal.MAX_UNIVERSAL_BITS
         if universal.roaming_modes(level) if small else universal.roams_at_random(level):
             return MET, f"Level {number} is universal, checked on {'every row' if small else 'random rows'}."
-        status = (
-            NOT_MET if small else NOT_CHECKED,
-            f"Level {number} has the modes, but no such setting was found.",
-        )
+        status = (NOT_MET if small else NOT_CHECKED, f"Level {number} has the modes, but no such setting was found.")
     return status

@@ -56,9 +56,7 @@ def obstacle(lower: Readout, upper: Readout) -> str | None:
     carried = carry_outcomes(outcomes, parked)
     if len(wrong := np.flatnonzero((lower(outcomes) != upper(carried)).any(axis=1))):
         before, after = (tuple(shots[wrong[0]].tolist()) for shots in (outcomes, carried))
-        example = (
-            f"{after} and {before} below" if upper.photons <= 8 else "an outcome and the one it came from"
-        )
+        example = f"{after} and {before} below" if upper.photons <= 8 else "an outcome and the one it came from"
         return f"it reads {example} as different bits"
     return None
 

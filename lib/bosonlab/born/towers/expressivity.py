@@ -34,10 +34,7 @@ Output = Callable[[np.ndarray], tuple[np.ndarray, Callable[[np.ndarray], np.ndar
 
 
 def best_fits(
-    tower: "Tower",
-    target: np.ndarray,
-    progress: Callable[[float, str], None] | None,
-    random: np.random.Generator,
+    tower: "Tower", target: np.ndarray, progress: Callable[[float, str], None] | None, random: np.random.Generator
 ) -> pd.DataFrame:
     if tower.bits > MAX_BITS:
         raise ValueError(f"best_fits takes towers of at most {MAX_BITS} bits, but this one has {tower.bits}.")
@@ -53,9 +50,7 @@ def best_fits(
             found.append((distance(exact), "exact construction", exact))
         else:
             if rows and rows[-1][-1] and level.trainable and tower.nests(index - 1):
-                found.append(
-                    (rows[-1][2], "the level below", tower[index - 1 : index + 1].embed(rows[-1][-1]))
-                )
+                found.append((rows[-1][2], "the level below", tower[index - 1 : index + 1].embed(rows[-1][-1])))
             output = _output(level)
             for attempt in range(STARTS if output else 0):
                 if progress:

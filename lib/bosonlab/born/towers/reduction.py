@@ -32,18 +32,12 @@ class Reduction:
         """Return the level's model that holds this (modes, photons) sampler, and drops collisions."""
         circuit = _checks.matrix("isometry", isometry)
         if circuit.shape != (self.modes, self.photons):
-            raise ValueError(
-                f"isometry must have shape {(self.modes, self.photons)}, but has {circuit.shape}."
-            )
+            raise ValueError(f"isometry must have shape {(self.modes, self.photons)}, but has {circuit.shape}.")
         self.level.require_trainable()
-        return Model(
-            (Tile(carry_isometry(circuit, self.level.modes, list(self.parked)), self.level, "distinct"),)
-        )
+        return Model((Tile(carry_isometry(circuit, self.level.modes, list(self.parked)), self.level, "distinct"),))
 
     def recover(self, bits: ArrayLike) -> np.ndarray:
         """Return the hidden sampler's outcomes, from nothing but the level's output bits."""
         if strays := int((~self.inner.reaches(bits)).sum()):
-            raise ValueError(
-                f"bits holds {strays:,} rows that the hidden sampler cannot give. Sample hide()'s model."
-            )
+            raise ValueError(f"bits holds {strays:,} rows that the hidden sampler cannot give. Sample hide()'s model.")
         return self.inner.lift(bits)

@@ -33,9 +33,7 @@ class Tower(Sequence[Readout]):
     def __init__(self, levels: Iterable[Readout], dilution: float = 1) -> None:
         levels = tuple(islice(levels, MAX_LEVELS + 1)) if isinstance(levels, Iterable) else ()
         if not 0 < len(levels) <= MAX_LEVELS or not all(isinstance(level, Readout) for level in levels):
-            raise ValueError(
-                f"levels must be a list of 1 to {MAX_LEVELS:,} readouts, such as Readout.rank gives."
-            )
+            raise ValueError(f"levels must be a list of 1 to {MAX_LEVELS:,} readouts, such as Readout.rank gives.")
         if len(widths := sorted({level.bits for level in levels})) > 1:
             raise ValueError(f"levels must all give the same number of bits, but give {widths}.")
         object.__setattr__(self, "levels", levels)
@@ -122,16 +120,12 @@ class Tower(Sequence[Readout]):
         self[-1].require_trainable()
         target = as_distribution(probabilities, self.bits)
         if (found := universal.roaming_modes(self[-1])) is None:
-            raise ValueError(
-                f"The top level, a {self[-1]}, is not universal: see condition 6 of conditions()."
-            )
+            raise ValueError(f"The top level, a {self[-1]}, is not universal: see condition 6 of conditions().")
         isometry = embedding.carry_isometry(np.zeros((0, 1)), self[-1].modes, found[1].tolist())
         isometry[found[0], 0] = np.sqrt(target)
         return Model((Tile(isometry, self[-1]),))
 
-    def best_fits(
-        self, probabilities: ArrayLike, *, progress: Any = None, rng: _checks.Seed = None
-    ) -> "pd.DataFrame":
+    def best_fits(self, probabilities: ArrayLike, *, progress: Any = None, rng: _checks.Seed = None) -> "pd.DataFrame":
         """Return the least total variation to a small distribution that a search finds at each level."""
         from bosonlab.born.towers.expressivity import best_fits
 
@@ -143,12 +137,8 @@ class Tower(Sequence[Readout]):
         base, level = self[0], self[index]
         if level.kind == "interpolation":  # Lemma 5
             if level.photons == 1 or math.comb(level.modes - 1, level.photons - 1) > 2**self.bits:
-                raise ValueError(
-                    f"No sampler hides in this {level}. Choose a level of several photons, from below."
-                )
-            return Reduction(
-                Readout.rank(level.modes - 1, level.photons - 1, self.bits), level, (level.modes - 1,)
-            )
+                raise ValueError(f"No sampler hides in this {level}. Choose a level of several photons, from below.")
+            return Reduction(Readout.rank(level.modes - 1, level.photons - 1, self.bits), level, (level.modes - 1,))
         parked = tuple(mode for below in range(index) for mode in self._step(below))
         if base.kind == "parity_level" and base.level == 1 and base.photons <= self.bits:
             return Reduction(Readout.bare(self.bits, base.photons), level, parked)
@@ -160,9 +150,7 @@ class Tower(Sequence[Readout]):
         """Corollary 3: one level up, return (1 − reflectivity)·model + reflectivity·b*."""
         share, lower = _checks.number("reflectivity", reflectivity, 0, 1), self[self._index_of(model)]
         if not isinstance(lower, Bleed) or not lower.star or lower.level < 2:
-            raise ValueError(
-                "model must be at level 2 or above of a tower with b*: bleed_tower(bits, star=...)."
-            )
+            raise ValueError("model must be at level 2 or above of a tower with b*: bleed_tower(bits, star=...).")
         bleed = ~lower.is_working(np.arange(lower.modes))
         if model.tiles[0].isometry[bleed].any(axis=1).sum() >= lower.photons:
             raise ValueError(
@@ -176,9 +164,7 @@ class Tower(Sequence[Readout]):
 
     def _index_of(self, model: Model) -> int:
         if not isinstance(model, Model) or len(model.tiles) != 1 or model.tiles[0].readout not in self.levels:
-            raise ValueError(
-                "model must have one tile, read by a level of this tower. Fit it with readout=tower[i]."
-            )
+            raise ValueError("model must have one tile, read by a level of this tower. Fit it with readout=tower[i].")
         return self.levels.index(model.tiles[0].readout)
 
     def _obstacle(self, index: int) -> str | None:

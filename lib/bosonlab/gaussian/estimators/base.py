@@ -23,9 +23,7 @@ class Estimator(ABC):
         return ""
 
     @abstractmethod
-    def run(
-        self, task: Task, marks: np.ndarray, runs: int, scale: Scale, rng: np.random.Generator
-    ) -> Convergence:
+    def run(self, task: Task, marks: np.ndarray, runs: int, scale: Scale, rng: np.random.Generator) -> Convergence:
         """Return independent running estimates, after each number of shots in `marks`."""
 
     @abstractmethod

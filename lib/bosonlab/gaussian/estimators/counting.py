@@ -71,9 +71,7 @@ class Counting(Estimator):
             half = np.maximum(terms.patterns.sum(axis=1), 1) / 2
             guess = terms.patterns @ np.log(task.normal.units) + half * np.log(half / math.e)
         parts = self.parts(terms, guess, guess)
-        return task.once(
-            (self.name, scale), lambda: scales.tuned_program(task.normal, terms.patterns, parts, uniform)
-        )
+        return task.once((self.name, scale), lambda: scales.tuned_program(task.normal, terms.patterns, parts, uniform))
 
     def costs(self, task: Task) -> tuple[float, float]:
         size = len(task.normal.cov)
@@ -82,9 +80,7 @@ class Counting(Estimator):
     def log_error(self, task: Task, scale: Scale) -> float:
         terms, moments = self.terms(task), task.moments()
         logs = moments.log[moments.sign != 0]
-        return scales.log_error(
-            self.parts(terms, logs, logs), self.program(task, scale).log_exposures(terms.patterns)
-        )
+        return scales.log_error(self.parts(terms, logs, logs), self.program(task, scale).log_exposures(terms.patterns))
 
     def bounded_spread(self, task: Task, scale: Scale) -> tuple[str, float]:
         even = task.polynomial[task.polynomial.degrees % 2 == 0]
@@ -97,9 +93,7 @@ class Counting(Estimator):
         error = scales.log_error(parts, program.log_exposures(terms.patterns))
         return "upper bound", 2 * (error - bounds.log_bracket(task)[0])
 
-    def run(
-        self, task: Task, marks: np.ndarray, runs: int, scale: Scale, rng: np.random.Generator
-    ) -> Convergence:
+    def run(self, task: Task, marks: np.ndarray, runs: int, scale: Scale, rng: np.random.Generator) -> Convergence:
         """Simulate by multinomial draws over the terms and "anything else", whatever the number of shots."""
         terms, moments = self.terms(task), task.moments()
         _checks.whole("runs", runs, 1, max(1, 10**7 // (len(terms.patterns) + 1)))
@@ -124,7 +118,5 @@ class Counting(Estimator):
             require_float("The error of one shot at this scale", bound)
             errors = np.maximum(errors, math.exp(bound) / math.sqrt(shots))
         if not np.isfinite(values + errors).all():
-            raise ValueError(
-                "The estimate passes the range of floats. Rescale the coefficients or the variables."
-            )
+            raise ValueError("The estimate passes the range of floats. Rescale the coefficients or the variables.")
         return values, errors

@@ -32,9 +32,7 @@ class Integrand:
         units, exponents = normal.units[used, None], polynomial.exponents[:, used]
         self._root, self._mean = normal.root()[used] / units, normal.mean[used, None] / units
         tops = exponents.max(axis=0, initial=0).astype(np.int64)
-        self._sources = np.repeat(
-            np.arange(len(tops)), tops
-        )  # row r + 1 of the table is a power of this variable
+        self._sources = np.repeat(np.arange(len(tops)), tops)  # row r + 1 of the table is a power of this variable
         starts = tops.cumsum() - tops
         self._powers = np.arange(tops.sum()) - starts[self._sources] + 1
         growth = 1 + 2 * (self._powers - 1) * (self._root**2).sum(axis=1)[self._sources]
@@ -55,15 +53,9 @@ class Integrand:
         table = self._sources, self._powers, self._ratios
         return _evaluate(bases, *table, self._weights, self._factors, self._ends)
 
-    def restore(
-        self, values: np.ndarray, errors: np.ndarray, sizes: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def restore(self, values: np.ndarray, errors: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return `values` and `errors` in the user's units, with rounding added to the errors."""
-        if (
-            len(self._weights)
-            and not 1e-140 < sizes.max() < 1e140
-            and (sizes.any() or self._root.any(axis=1).all())
-        ):
+        if len(self._weights) and not 1e-140 < sizes.max() < 1e140 and (sizes.any() or self._root.any(axis=1).all()):
             raise ValueError("The degree is too high: draws never reach where f has its weight. Use exact().")
         if sizes.any():
             require_float("A typical term", self.log_unit + math.log(sizes.max()))
@@ -85,9 +77,7 @@ class Drawing(Estimator):
         size = len(task.normal.cov)
         return size**3, size**2 + len(task.polynomial)
 
-    def run(
-        self, task: Task, marks: np.ndarray, runs: int, scale: Scale, rng: np.random.Generator
-    ) -> Convergence:
+    def run(self, task: Task, marks: np.ndarray, runs: int, scale: Scale, rng: np.random.Generator) -> Convergence:
         integrand, place = self.sampler(task)
 
         def draw(count: int, seed: int) -> tuple[np.ndarray, float]:

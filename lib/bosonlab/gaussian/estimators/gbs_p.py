@@ -18,9 +18,7 @@ class Probability(Counting):
             return "it estimates only the plain problem, Σ a_I·M(I)"
         if _flips(task) is not None:
             return ""
-        reason = (
-            "photon counts show only |M(I)|, no change of the variables' signs makes all moments positive"
-        )
+        reason = "photon counts show only |M(I)|, no change of the variables' signs makes all moments positive"
         try:
             negative = task.polynomial.exponents[task.moments().sign < 0]
         except OutOfReach:

@@ -28,9 +28,7 @@ class Sobol(Estimator):
     def costs(self, task: Task) -> tuple[float, float]:
         return MonteCarlo().costs(task)
 
-    def run(
-        self, task: Task, marks: np.ndarray, runs: int, scale: Scale, rng: np.random.Generator
-    ) -> Convergence:
+    def run(self, task: Task, marks: np.ndarray, runs: int, scale: Scale, rng: np.random.Generator) -> Convergence:
         integrand, counts = Integrand(task), np.unique(marks // REPLICATES)
         seeds = rng.integers(2**63, size=runs * REPLICATES).tolist()
         means = np.reshape(spread(partial(_replicate, integrand, counts), seeds), (runs, REPLICATES, 2, -1))

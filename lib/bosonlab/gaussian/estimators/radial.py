@@ -19,9 +19,7 @@ class Radial(Drawing):
         return "it needs a zero mean" if task.normal.mean[task.polynomial.used].any() else ""
 
     def sampler(self, task: Task) -> tuple[Integrand, Callable[[np.ndarray], np.ndarray]]:
-        return Integrand(
-            task, Wide.of(_radii(task)).log
-        ), lambda points: points / np.linalg.norm(points, axis=0)
+        return Integrand(task, Wide.of(_radii(task)).log), lambda points: points / np.linalg.norm(points, axis=0)
 
     def log_error(self, task: Task, scale: Scale) -> float:
         return log_size(task.once(self.name, lambda: task.variance(_radii(task)))) / 2
