@@ -66,6 +66,12 @@ def serial_blas() -> Iterator[None]:
 
 def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
     """Return `[work(piece) for piece in pieces]`, sharing the pieces with any idle pool thread."""
+    with serial_blas():
+        return spread_kernels(work, pieces)
+
+
+def spread_kernels(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
+    """`spread` for work that uses no BLAS. It starts 40 µs sooner."""
     results: list[Any] = [None] * len(pieces)
     waiting = iter(range(len(pieces)))
 
@@ -77,12 +83,11 @@ def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Res
             for _ in waiting:  # after an error or an interrupt, leave nothing for the others
                 pass
 
-    with serial_blas():
-        helpers = [_pool(os.getpid()).submit(drain) for _ in range(min(THREADS, len(pieces)) - 1)]
-        drain()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+    helpers = [_pool(os.getpid()).submit(drain) for _ in range(min(THREADS, len(pieces)) - 1)]
+    drain()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
     return results
 
 

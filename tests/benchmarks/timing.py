@@ -4,14 +4,20 @@ import time
 import tracemalloc
 
 
+def _once(call):
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
 def seconds(*calls, budget=1.0):
     """Best time of each call. They take turns, after a warm-up, so that all meet the same machine."""
     best = [float("inf")] * len(calls)
     repeats = []
     for call in calls:
-        start = time.perf_counter()
-        call()
-        repeats.append(max(1, min(200, int(0.01 / (time.perf_counter() - start)))))
+        taken = _once(call)
+        taken = _once(call) if taken < 1 else taken  # the first call may have loaded a kernel
+        repeats.append(max(1, min(200, int(0.01 / taken))))
     deadline, rounds = time.perf_counter() + budget, 0
     while rounds < 2 or time.perf_counter() < deadline:
         rounds += 1
@@ -59,9 +65,7 @@ def clock(work, call, at_most=None, budget=0.3, once=False):
     With `once`, a slow call is timed just once, after the run that measures its memory.
     """
     if once:
-        megabytes, start = peak_megabytes(call), time.perf_counter()
-        call()
-        mine = time.perf_counter() - start
+        megabytes, mine = peak_megabytes(call), _once(call)
     else:
         (mine,), megabytes = seconds(call, budget=budget), peak_megabytes(call)
     row(

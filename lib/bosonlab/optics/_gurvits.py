@@ -7,9 +7,10 @@ place of k products. Each lane flips a random set of coordinates, which makes th
 import numpy as np
 
 from bosonlab._threads import kernel
-from bosonlab.optics._lanes import add_conjugate, inner, lane_sum, load, packs, store
+from bosonlab.optics._lanes import add_conjugate, inner, load, mix, packs, store, times_conjugate
 
 _CHUNK = 512  # sign vectors held at once
+Spare = tuple[np.ndarray, np.ndarray]  # room for `_gather`, and for k more complex packs
 
 
 @kernel
@@ -92,24 +93,67 @@ def _backward(
 
 
 @kernel
-def _gather(V: np.ndarray, words: np.ndarray, modes: np.ndarray, masks: np.ndarray, columns: np.ndarray) -> int:
-    """List the modes in any of `words`, with their lane masks and rows of V; return how many."""
-    for mode in range(len(V)):
+def _list_modes(words: np.ndarray, modes: np.ndarray) -> np.ndarray:
+    """Return the modes in any of `words`, at the start of `modes`."""
+    for mode in range(len(modes)):
         modes[mode] = 0
     for lane in range(len(words)):
-        for mode in range(len(V)):
+        for mode in range(len(modes)):
             modes[mode] |= words[lane, mode]
     used = 0
-    for mode in range(len(V)):
+    for mode in range(len(modes)):
         if modes[mode]:
-            modes[used] = mode
-            store(masks, used, 0.0)
-            for lane in range(len(words)):
-                masks[used, lane] = words[lane, mode]
-            for a in range(V.shape[1]):
-                columns[a, used] = V[mode, a]
-            used += 1
-    return used
+            modes[used], used = mode, used + 1
+    return modes[:used]
+
+
+@kernel
+def _gather(V: np.ndarray, words: np.ndarray, modes: np.ndarray, columns: np.ndarray, masks: np.ndarray) -> None:
+    """Load a pack of modes: V's `columns` there, and in `masks` each mode's words, then each word's modes."""
+    lanes = masks.shape[1]
+    for row in range(2 * lanes):
+        store(masks, row, 0.0)
+    for a in range(V.shape[1]):
+        store(columns, a, 0.0)
+    for j in range(len(modes)):
+        for a in range(V.shape[1]):
+            columns[a, 0, j], columns[a, 1, j] = V[modes[j], a].real, V[modes[j], a].imag
+        for word in range(len(words)):
+            masks[j, word] = masks[lanes + word, j] = words[word, modes[j]]
+
+
+@kernel
+def _overlaps(V: np.ndarray, words: np.ndarray, modes: np.ndarray, W: np.ndarray, spare: Spare) -> None:
+    """Fill the lower half of W with each word's V_α†V_α."""
+    k, (columns, masks) = V.shape[1], spare
+    for at in range(k * k):
+        store(W, at, 0.0)
+    for first in range(0, len(modes), masks.shape[1]):
+        block = modes[first : first + masks.shape[1]]
+        _gather(V, words, block, columns, masks)
+        for a in range(k):
+            for b in range(a + 1):
+                store(columns, k + b, times_conjugate(load(columns, b), load(columns, a)))
+            for b in range(a + 1):
+                store(W, a * k + b, load(W, a * k + b) + mix(masks, 0, columns, k + b))
+
+
+@kernel
+def _pull_back(V: np.ndarray, words: np.ndarray, modes: np.ndarray, H: np.ndarray, spare: Spare, G: np.ndarray) -> None:
+    """Add V_α·Hᵀ to each word's rows of G, given the lower half of its Hermitian H."""
+    k, (columns, masks) = V.shape[1], spare
+    for first in range(0, len(modes), masks.shape[1]):
+        block = modes[first : first + masks.shape[1]]
+        _gather(V, words, block, columns, masks)
+        for a in range(k):
+            store(columns, k + a, mix(masks, masks.shape[1], H, a * k + a) * load(columns, a))
+            for b in range(a):
+                entry = mix(masks, masks.shape[1], H, a * k + b)
+                store(columns, k + a, load(columns, k + a) + entry * load(columns, b))
+                store(columns, k + b, load(columns, k + b) + times_conjugate(load(columns, a), entry))
+        for j in range(len(block)):
+            for a in range(k):
+                G[block[j], a] += complex(columns[k + a, 0, j], columns[k + a, 1, j])
 
 
 @kernel
@@ -135,25 +179,23 @@ def parity_moments(
     W, D, room = room[: k * k], room[k * k : 2 * k * k], room[2 * k * k :]
     table, room = room[: 16 * groups], room[16 * groups :]
     rows, products = room[: k * chunk], room[k * chunk :]
-    masks, flips, scratch = packs(m, V.real), packs(k, V.real), packs(2, V.real)
-    modes, columns = np.empty(m, np.int32), np.empty((k, m), V.dtype)
-    entries = np.empty((chunk, groups), np.uint32)
-    for start in range(0, len(words), masks.shape[1]):
-        lanes = min(masks.shape[1], len(words) - start)
-        used = _gather(V, words[start : start + lanes], modes, masks, columns)
+    flips, scratch = packs(k, V.real), packs(2, V.real)
+    width, listed, entries = flips.shape[1], np.empty(m, np.int32), np.empty((chunk, groups), np.uint32)
+    spare = packs(2 * k, V), packs(2 * width, V.real)
+    for start in range(0, len(words), width):
+        batch = words[start : start + width]
+        lanes, modes = len(batch), _list_modes(batch, listed)
+        _overlaps(V, batch, modes, W, spare)
         for a in range(k):
             bits = _random_bits(key, -1 - start * k - a) if key else 0
-            for lane in range(masks.shape[1]):
+            for lane in range(width):
                 flips[a, lane] = 1 - 2 * (bits >> lane & 1)
             for b in range(a + 1):
-                store(W, a * k + b, 0.0)
-                zero = entry = load(W, a * k + b)
-                for j in range(used):
-                    entry += load(masks, j) * (columns[a, j].conjugate() * columns[b, j])
                 scale = load(flips, a) * load(flips, b) * (-2 * transmittance * (1.0 if a == b else overlap))
-                entry = entry * scale + (1.0 if a == b else 0.0)
-                store(W, b * k + a, add_conjugate(zero, entry))
+                entry = load(W, a * k + b) * scale + (1.0 if a == b else 0.0)
+                store(W, b * k + a, add_conjugate(0.0, entry))
                 store(W, a * k + b, entry)
+
         stream = _random_bits(key, start) << 31 ^ key | 1 if key else 0
 
         for lane in range(start, start + lanes):
@@ -191,11 +233,7 @@ def parity_moments(
                 store(products, at, load(scratch, 0) + load(scratch, 1) * inner(load(products, at), 1.0))
             _backward(D, k, entries, count, table, rows, products)
         for a in range(k):
-            for b in range(k):  # row a of −2η·S∘(D + D†) takes the place of W's first row
+            for b in range(a + 1):  # −2η·S∘(D + D†) takes the place of W
                 scale = load(flips, a) * load(flips, b) * (-2 * transmittance * (1.0 if a == b else overlap))
-                store(W, b, add_conjugate(load(D, a * k + b), load(D, b * k + a)) * scale)
-            for j in range(used):
-                entry = load(W, 0) * V[modes[j], 0]
-                for b in range(1, k):
-                    entry += load(W, b) * V[modes[j], b]
-                G[modes[j], a] += lane_sum(entry * load(masks, j))
+                store(W, a * k + b, add_conjugate(load(D, a * k + b), load(D, b * k + a)) * scale)
+        _pull_back(V, batch, modes, W, spare, G)

@@ -45,9 +45,10 @@ class Pack(types.Type):
             vectors.append(builder.shuffle_vector(vector, vector, first_lane))
         return vectors
 
-    def addresses(self, context: Any, builder: Any, signature: Any, arguments: list[Any]) -> list[Any]:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        row = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    def addresses(self, context: Any, builder: Any, kinds: Any, arguments: list[Any]) -> list[Any]:
+        """Return where the vectors lie of the pack that the first two arguments, an array and a row, name."""
+        data = context.make_array(kinds[0])(context, builder, arguments[0]).data
+        row = context.cast(builder, arguments[1], kinds[1], types.intp)
         start = builder.gep(data, [builder.mul(row, row.type(self.parts * self.lanes))])
         starts = [builder.gep(start, [row.type(part * self.lanes)]) for part in range(self.parts)]
         return [builder.bitcast(start, self.vector.as_pointer()) for start in starts]
@@ -73,7 +74,7 @@ def load(typing: Any, array: Any, row: Any) -> Any:
     pack = Pack(array.dtype, array.ndim - 1)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: list[Any]) -> Any:
-        addresses = pack.addresses(context, builder, signature, arguments)
+        addresses = pack.addresses(context, builder, signature.args, arguments)
         return pack.join(builder, [builder.load(address, align=4) for address in addresses])
 
     return pack(array, row), emit
@@ -86,7 +87,7 @@ def store(typing: Any, array: Any, row: Any, value: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: list[Any]) -> None:
         vectors = [*pack.split(context, builder, arguments[2], value), pack.vector(None)]
-        for vector, address in zip(vectors, pack.addresses(context, builder, signature, arguments), strict=False):
+        for vector, address in zip(vectors, pack.addresses(context, builder, signature.args, arguments), strict=False):
             builder.store(vector, address, align=4)
 
     return types.none(array, row, value), emit
@@ -143,9 +144,10 @@ def _conjugate(builder: Any, x: list[Any]) -> list[Any]:
     return x[:1] + [builder.fneg(vector) for vector in x[1:]]
 
 
-# Re(x·conj y), as a real pack; and x + conj y.
+# Re(x·conj y), as a real pack; x + conj y; and x·conj y.
 inner = _operation(lambda builder, x, y: _multiply(builder, x, _conjugate(builder, y))[:1], parts=1)
 add_conjugate = _operation(lambda builder, x, y: _add(builder, x, _conjugate(builder, y)))
+times_conjugate = _operation(lambda builder, x, y: _multiply(builder, x, _conjugate(builder, y)))
 
 
 @intrinsic
@@ -164,6 +166,27 @@ def lane_sum(typing: Any, pack: Any) -> Any:
         return cgutils.make_anonymous_struct(builder, sums) if pack.parts == 2 else sums[0]
 
     return number(pack), emit
+
+
+@intrinsic
+def mix(typing: Any, rows: Any, first: Any, factors: Any, at: Any) -> Any:
+    """Return Σ_j rows[first + j] · (lane j of factors[at]), for real packs `rows` and complex packs `factors`."""
+    real, pack = Pack(rows.dtype, 1), Pack(rows.dtype, 2)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: list[Any]) -> Any:
+        (start,) = real.addresses(context, builder, signature.args[:2], arguments[:2])
+        parts = pack.addresses(context, builder, signature.args[2:], arguments[2:])
+        parts = [builder.bitcast(part, pack.vector.element.as_pointer()) for part in parts]
+        sums: list[list[Any]] = [[], []]  # two, so that neither waits for the other
+        for lane in range(pack.lanes):
+            place = [ir.IntType(32)(lane)]
+            numbers = [builder.load(builder.gep(part, place)) for part in parts]
+            factor = [real.split(context, builder, number, rows.dtype)[0] for number in numbers]
+            term = _multiply(builder, [builder.load(builder.gep(start, place), align=4)], factor)
+            sums[lane % 2] = _add(builder, sums[lane % 2], term)
+        return pack.join(builder, _add(builder, *sums))
+
+    return pack(rows, first, factors, at), emit
 
 
 def packs(count: int, like: Any) -> Any:

@@ -1,14 +1,17 @@
 """Permanents of real and complex matrices."""
 
+from cmath import isfinite
+
 import numpy as np
+from numpy import ascontiguousarray, ndarray
 from numpy.typing import ArrayLike
 
 from bosonlab import _checks
-from bosonlab._threads import slices, spread
+from bosonlab._threads import slices, spread_kernels
 from bosonlab.optics._glynn import each_permanent, permanent_share, wrapped_permanent
 
 MAX_SIZE = 40
-_THREADED_SIZE = 19
+_THREADED_SIZE = 18
 _READY = (np.dtype(complex), np.dtype(float))
 
 
@@ -21,12 +24,12 @@ def permanent(A: ArrayLike) -> complex | float:
     10.0
     """
     # Small matrices take a microsecond, so the full check waits until the answer is not finite.
-    matrix = A if type(A) is np.ndarray and A.ndim == 2 and A.dtype in _READY else _checks.matrix("A", A)
+    matrix = A if type(A) is ndarray and A.ndim == 2 and A.dtype in _READY else _checks.matrix("A", A)
     size, columns = matrix.shape
     if size != columns:
         raise ValueError(f"A must be square, but has shape {matrix.shape}.")
-    value = permanent_share(np.ascontiguousarray(matrix), 0, 1) if 0 < size < _THREADED_SIZE else _large(matrix)
-    if value - value != 0:
+    value = permanent_share(ascontiguousarray(matrix), 0, 1) if 0 < size < _THREADED_SIZE else _large(matrix)
+    if not isfinite(value):
         _checks.matrix("A", A)
         raise ValueError("The permanent of A is beyond 1e308. Divide A by a constant c, and multiply by c^n.")
     if matrix is not A and np.asarray(A).dtype.kind in "biu" and abs(value) < 2**62:
@@ -41,7 +44,7 @@ def permanents(stack: np.ndarray) -> np.ndarray:
     if not 0 < size < _THREADED_SIZE:
         return np.array([_large(matrix) for matrix in stack], stack.dtype)
     stack, values = np.ascontiguousarray(stack), np.empty(count, stack.dtype)
-    spread(lambda rows: each_permanent(stack[rows], values[rows]), slices(count, 2**_THREADED_SIZE >> size))
+    spread_kernels(lambda rows: each_permanent(stack[rows], values[rows]), slices(count, 2**19 >> size))
     return values
 
 
@@ -54,4 +57,4 @@ def _large(matrix: np.ndarray) -> complex | float:
             "For parities, estimate it with samples=."
         )
     matrix, shares = np.ascontiguousarray(matrix), 1 << max(size - 25, min(size - 20, 3), 1)
-    return sum(spread(lambda share: permanent_share(matrix, share, shares), range(shares))) if size else 1.0
+    return sum(spread_kernels(lambda share: permanent_share(matrix, share, shares), range(shares))) if size else 1.0
