@@ -13,8 +13,10 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
+Array = np.ndarray  # short, for the signatures of kernels
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 

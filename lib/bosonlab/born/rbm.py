@@ -23,15 +23,15 @@ class RBM:
         self.weights = 0.01 * rng.standard_normal((len(means), hidden), np.float32)
         self.hidden = np.zeros(hidden, np.float32)
         updates = int(np.clip(_BUDGET / (5 * _BATCH * self.weights.size), 300, 3000))
-        chains = _draw(np.tile(means, (_BATCH, 1)), rng)
-        for update in range(updates):
-            batch = rows[rng.integers(len(rows), size=_BATCH)].astype(np.float32)
-            chains = self._gibbs(chains, 1, rng)
-            seen, dreamt = self._hidden_chances(batch), self._hidden_chances(chains)
-            step = rate * (1 - update / updates) / _BATCH
-            self.weights += step * ((batch - means).T @ (seen - 0.5) - (chains - means).T @ (dreamt - 0.5))
-            self.visible += step * (batch - chains).sum(axis=0)
-            self.hidden += step * (seen - dreamt).sum(axis=0)
+        # The first half of `both` is a batch of rows, which pulls; the second is the chains, which push.
+        both, signs = _draw(np.tile(means, (2 * _BATCH, 1)), rng), np.repeat(np.array([1, -1], np.float32), _BATCH)
+        for update, batch in enumerate(rng.integers(len(rows), size=(updates, _BATCH))):
+            both[:_BATCH], both[_BATCH:] = rows[batch], self._gibbs(both[_BATCH:], 1, rng)
+            centred, steps = both - means, signs * (rate * (1 - update / updates) / _BATCH)
+            chances = _logistic(centred @ self.weights, self.hidden)
+            self.visible += steps @ centred
+            self.hidden += steps @ chances
+            self.weights += (centred.T * steps) @ (chances - 0.5)
 
     @classmethod
     def tuned(cls, rows: np.ndarray, rng: np.random.Generator) -> "RBM":
@@ -53,18 +53,19 @@ class RBM:
             rows[piece] = chains[: piece.stop - piece.start]
         return rows
 
-    def _hidden_chances(self, rows: np.ndarray) -> np.ndarray:
-        return _logistic((rows - self.means) @ self.weights + self.hidden)  # centred units train better
-
     def _gibbs(self, rows: np.ndarray, steps: int, rng: np.random.Generator) -> np.ndarray:
-        for _ in range(steps):
-            hidden = _draw(self._hidden_chances(rows), rng)
-            rows = _draw(_logistic((hidden - 0.5) @ self.weights.T + self.visible), rng)
+        for _ in range(steps):  # centred units train better
+            hidden = _draw(_logistic((rows - self.means) @ self.weights, self.hidden), rng)
+            rows = _draw(_logistic((hidden - 0.5) @ self.weights.T, self.visible), rng)
         return rows
 
 
-def _logistic(values: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(0.5 * values)
+def _logistic(values: np.ndarray, biases: np.ndarray) -> np.ndarray:
+    """Return 1/(1 + exp(−values − biases)), in the place of `values`."""
+    np.subtract(-biases, values, out=values)
+    np.exp(np.minimum(values, 60, out=values), out=values)
+    values += 1
+    return np.reciprocal(values, out=values)
 
 
 def _draw(chances: np.ndarray, rng: np.random.Generator) -> np.ndarray:

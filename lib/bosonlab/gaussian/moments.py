@@ -11,11 +11,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from bosonlab._threads import kernel
+from bosonlab._threads import Array, kernel
 from bosonlab.gaussian.normal import MAX_VARIABLES, Normal
 from bosonlab.gaussian.wide import ROUNDING, Wide
 
-CAPACITIES = (2**12, 2**18, 2**21, 2**24)  # steps of the recurrence; the last is the limit
+CAPACITIES = (2**12, 2**16, 2**19, 2**21, 2**24)  # steps of the recurrence; the last is the limit
 MAX_EXACT_WORK = 2e12  # steps × bits of a moment × bits of an entry
 ZERO, ONE = 0, 1  # the nodes of an odd central moment, and of M(0)
 HALVES = 0.5 ** np.arange(801)
@@ -36,13 +36,15 @@ class Recurrence:
         indices = np.ascontiguousarray(indices, np.int16)
         depth, sides = int(indices.sum(axis=1).max(initial=0)), (indices.max(axis=0, initial=0) + 1).tolist()
         box, salts = math.prod(sides), np.vstack([SALTS[: len(sides)], [0, 0]])
+        # Lowering the highest power keeps two or three variables near the diagonal, which saves a dimension.
+        highest_first = len(sides) <= 3 and max(sides) <= 2 * min(sides)
         for capacity in CAPACITIES:
             if box <= 2 * capacity:  # an index's place in the box is then a perfect hash
                 bits = box.bit_length()
                 salts[:-1, 0] = np.cumprod([1, *sides[:-1]]) << (64 - bits)
             else:
                 bits = capacity.bit_length() - 2
-            done, *trace = _trace(indices, self._entries != 0, salts, bits, depth, capacity)
+            done, *trace = _trace(indices, self._entries != 0, salts, bits, depth, capacity, highest_first)
             if done:
                 self._roots, self._order, self._nodes, self._children, self._steps = trace
                 return
@@ -96,7 +98,9 @@ class Recurrence:
 
 
 @kernel
-def _trace(indices, linked, salts, bits, depth, capacity):  # type: ignore[no-untyped-def]
+def _trace(
+    indices: Array, linked: Array, salts: Array, bits: int, depth: int, capacity: int, highest_first: bool
+) -> tuple:
     """Search depth first from each index. An index is known by two linear hashes, so none is stored.
 
     A node is (first step, last step + 1, pivot i, degree). A step has a child and (partner j, J_j), and
@@ -111,7 +115,7 @@ def _trace(indices, linked, salts, bits, depth, capacity):  # type: ignore[no-un
     centred = not linked[:, size].any()
     keys[:2], nodes[:2], table[0], known, used, finished = 0, 0, ONE, 2, 0, 0
 
-    def find(key, check):  # type: ignore[no-untyped-def]
+    def find(key: int, check: int) -> np.uint32:
         slot = u32((key >> (64 - bits)) & mask)
         while table[slot] and (keys[table[slot], 0] != key or keys[table[slot], 1] != check):
             slot = u32((slot + 1) & mask)
@@ -119,9 +123,9 @@ def _trace(indices, linked, salts, bits, depth, capacity):  # type: ignore[no-un
 
     for target in range(len(indices)):
         key = check = degree = 0
-        for j in range(size):
-            index[j] = indices[target, j]
-            key, check, degree = (key + index[j] * salts[j, 0], check + index[j] * salts[j, 1], degree + index[j])
+        for axis in range(size):
+            index[axis] = power = indices[target, axis]
+            key, check, degree = key + power * salts[axis, 0], check + power * salts[axis, 1], degree + power
         if centred and degree % 2:
             continue
         slot = find(key, check)
@@ -130,10 +134,12 @@ def _trace(indices, linked, salts, bits, depth, capacity):  # type: ignore[no-un
             if known == limit or used + size + 1 > capacity:
                 return False, roots, order, nodes, children, steps
             node, step = u32(known), u32(used)
+            if highest_first:
+                i = u32(index[:size].argmax())
             while index[i] == 0:
                 i = u32(i + 1)
             index[i], index[size] = index[i] - 1, 1
-            j = i
+            j = u32(0) if highest_first else i
             while j <= size:
                 if index[j] and linked[i, j]:
                     steps[u32(used), 0], steps[u32(used), 1], used = j, index[j], used + 1
@@ -161,7 +167,9 @@ def _trace(indices, linked, salts, bits, depth, capacity):  # type: ignore[no-un
 
 
 @kernel
-def _run(order, nodes, children, steps, mantissas, exponents, halves):  # type: ignore[no-untyped-def]
+def _run(
+    order: Array, nodes: Array, children: Array, steps: Array, mantissas: Array, exponents: Array, halves: Array
+) -> tuple[Array, Array, Array]:
     """Return each node's mantissa, exponent and error bound."""
     lowest = -(2**30)
     values, errors, powers = np.empty(len(nodes)), np.empty(len(nodes)), np.empty(len(nodes), np.int64)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bosonlab import _checks
-from bosonlab._threads import kernel, slices, spread
+from bosonlab._threads import Array, kernel, slices, spread
 from bosonlab.gaussian.normal import hermitian, mean_vector, real_matrix
 from bosonlab.gaussian.program import GBSProgram
 
@@ -109,7 +109,9 @@ def _conditioned(matrix: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _draw(states, loops, quadratures, uniforms, cap, roots):  # type: ignore[no-untyped-def]
+def _draw(
+    states: Array, loops: Array, quadratures: Array, uniforms: Array, cap: int, roots: Array
+) -> tuple[Array, Array, int]:
     """Return counts, a checksum for each bright shot, and the photons of any shot that passes a limit."""
     modes, counts, marks = len(loops), np.empty(uniforms.shape, np.int32), np.zeros(len(uniforms))
     shifted, lit = np.empty((modes, modes)), np.empty(modes, np.int64)
@@ -150,7 +152,17 @@ def _draw(states, loops, quadratures, uniforms, cap, roots):  # type: ignore[no-
 
 
 @kernel
-def _factor(matrix, loops, k, pattern, lit, roots, table, degrees, factor):  # type: ignore[no-untyped-def]
+def _factor(
+    matrix: Array,
+    loops: Array,
+    k: int,
+    pattern: Array,
+    lit: Array,
+    roots: Array,
+    table: Array,
+    degrees: Array,
+    factor: Array,
+) -> None:
     """Fill `factor` with the polynomial P for which mode k's state is P(a†)·exp(½·b·a†² + g·a†)|0⟩.
 
     P(z) is the loop hafnian of the earlier counts with loops + z·matrix[k]. Row 0 of `table` grows, an axis
@@ -192,7 +204,7 @@ def _factor(matrix, loops, k, pattern, lit, roots, table, degrees, factor):  # t
 
 
 @kernel
-def _add_shifted(layer, below, link, start, stride, block):  # type: ignore[no-untyped-def]
+def _add_shifted(layer: Array, below: Array, link: float, start: int, stride: int, block: int) -> None:
     """In each block, add link × the run of `below` before `start` to the run of `layer` at `start`."""
     back = np.uint64(stride)  # unsigned indices spare the check for negative ones, so the loop vectorises
     for first in range(start, len(layer), block):
@@ -201,7 +213,7 @@ def _add_shifted(layer, below, link, start, stride, block):  # type: ignore[no-u
 
 
 @kernel
-def _weight(link, top, kept, roots):  # type: ignore[no-untyped-def]
+def _weight(link: float, top: int, kept: int, roots: Array) -> float:
     """The weight of pairing all but `kept` of a mode's `top` photons with the new mode."""
     weight = 1.0
     for paired in range(1, top - kept + 1):
@@ -210,7 +222,9 @@ def _weight(link, top, kept, roots):  # type: ignore[no-untyped-def]
 
 
 @kernel
-def _count(factor, b, g, uniform, room, roots, scratch):  # type: ignore[no-untyped-def]
+def _count(
+    factor: Array, b: float, g: float, uniform: float, room: int, roots: Array, scratch: Array
+) -> tuple[int, float, float]:
     """Draw the photon count of P(a†)·exp(½·b·a†² + g·a†)|0⟩, or −1 if it passes `room`.
 
     Also return what is left of `uniform`, and the size of the state.

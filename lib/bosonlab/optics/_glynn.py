@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from bosonlab._threads import kernel
+from bosonlab._threads import Array, kernel
 from bosonlab.optics._lanes import inner, lane_sum, load, packs, store
 
 LANES = 8
@@ -19,7 +19,7 @@ _WALK = 12  # signs walked before the row sums are made afresh, so that rounding
 
 
 @kernel
-def _walk(sums: np.ndarray, steps: np.ndarray, rows: int, signs: int, out: np.ndarray) -> None:
+def _walk(sums: Array, steps: Array, rows: int, signs: int, out: Array) -> None:
     """Sum Π x · Π_i sums[i] over all settings of `signs` signs, into out[signs].
 
     `sums` starts at x = 1, and steps[(2j + b)·rows + i] is what turning sign j to (−1)^b adds to sums[i].
@@ -53,7 +53,7 @@ def _walk(sums: np.ndarray, steps: np.ndarray, rows: int, signs: int, out: np.nd
 
 
 @kernel
-def _balance(matrix: np.ndarray) -> tuple[np.ndarray, int]:
+def _balance(matrix: Array) -> tuple[Array, int]:
     """Scale rows, then columns, by powers of two to about size 1, or small ones would drown in rounding."""
     n, exponent, matrix = len(matrix), 0, matrix.copy()
     flat = matrix.reshape(-1)
@@ -72,7 +72,7 @@ def _balance(matrix: np.ndarray) -> tuple[np.ndarray, int]:
 
 
 @kernel
-def permanent_share(unbalanced: np.ndarray, share: int, shares: int) -> complex:
+def permanent_share(unbalanced: Array, share: int, shares: int) -> complex:
     """Return one of `shares` parts of a permanent. The lanes span three signs."""
     (matrix, exponent), n = _balance(unbalanced), len(unbalanced)
     across = min(n - 1, 3)
@@ -103,13 +103,13 @@ def permanent_share(unbalanced: np.ndarray, share: int, shares: int) -> complex:
 
 
 @kernel
-def each_permanent(stack: np.ndarray, out: np.ndarray) -> None:
+def each_permanent(stack: Array, out: Array) -> None:
     for index in range(len(stack)):
         out[index] = permanent_share(stack[index], 0, 1)
 
 
 @kernel
-def wrapped_permanent(matrix: np.ndarray) -> int:
+def wrapped_permanent(matrix: Array) -> int:
     """Return an integer matrix's permanent modulo 2^64, by Ryser's formula, which needs no division."""
     n, total = len(matrix), 0
     sums = np.zeros(n, np.int64)
@@ -124,7 +124,7 @@ def wrapped_permanent(matrix: np.ndarray) -> int:
 
 
 @kernel
-def _first_above(values: np.ndarray, line: int, share: float) -> int:
+def _first_above(values: Array, line: int, share: float) -> int:
     """Return the first row where the cumulative sum in column `line` passes `share` of its total."""
     threshold = share * values[-1, line]
     low, span = 0, len(values)
@@ -136,9 +136,7 @@ def _first_above(values: np.ndarray, line: int, share: float) -> int:
 
 
 @kernel
-def _gather_minors(
-    V: np.ndarray, modes: np.ndarray, inputs: np.ndarray, r: int, sums: np.ndarray, steps: np.ndarray
-) -> None:
+def _gather_minors(V: Array, modes: Array, inputs: Array, r: int, sums: Array, steps: Array) -> None:
     """Set up the walk that gives all r + 1 minors of the r modes so far against r + 1 photons."""
     for i in range(r):
         store(sums, i, 0.0)
@@ -157,14 +155,7 @@ def _gather_minors(
 
 @kernel
 def sample_shots(
-    V: np.ndarray,
-    alone: np.ndarray,
-    entered: np.ndarray,
-    survivors: np.ndarray,
-    together: np.ndarray,
-    order: np.ndarray,
-    draws: np.ndarray,
-    out: np.ndarray,
+    V: Array, alone: Array, entered: Array, survivors: Array, together: Array, order: Array, draws: Array, out: Array
 ) -> None:
     """Clifford and Clifford's algorithm B, one shot to a lane, taking the shots in `order`.
 

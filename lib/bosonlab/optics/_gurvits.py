@@ -6,11 +6,11 @@ place of k products. Each lane flips a random set of coordinates, which makes th
 
 import numpy as np
 
-from bosonlab._threads import kernel
+from bosonlab._threads import Array, kernel
 from bosonlab.optics._lanes import add_conjugate, inner, load, mix, packs, store, times_conjugate
 
 _CHUNK = 512  # sign vectors held at once
-Spare = tuple[np.ndarray, np.ndarray]  # room for `_gather`, and for k more complex packs
+Spare = tuple[Array, Array]  # room for `_gather`, and for k more complex packs
 
 
 @kernel
@@ -23,7 +23,7 @@ def _random_bits(key: int, counter: int) -> int:
 
 
 @kernel
-def _choose_signs(k: int, first: int, count: int, key: int, entries: np.ndarray, products: np.ndarray) -> None:
+def _choose_signs(k: int, first: int, count: int, key: int, entries: Array, products: Array) -> None:
     """Write the table entries of `count` sign vectors, and start each product at Π x. Key 0 counts in order."""
     groups = entries.shape[1]
     for s in range(count):
@@ -39,9 +39,7 @@ def _choose_signs(k: int, first: int, count: int, key: int, entries: np.ndarray,
 
 
 @kernel
-def _forward(
-    W: np.ndarray, k: int, entries: np.ndarray, count: int, table: np.ndarray, rows: np.ndarray, products: np.ndarray
-) -> None:
+def _forward(W: Array, k: int, entries: Array, count: int, table: Array, rows: Array, products: Array) -> None:
     """Fill rows[i, s] with (Wx)_i, and products[i + 1, s] with the product up to it."""
     chunk, groups = entries.shape
     for i in range(k):
@@ -64,9 +62,7 @@ def _forward(
 
 
 @kernel
-def _backward(
-    D: np.ndarray, k: int, entries: np.ndarray, count: int, table: np.ndarray, rows: np.ndarray, products: np.ndarray
-) -> None:
+def _backward(D: Array, k: int, entries: Array, count: int, table: Array, rows: Array, products: Array) -> None:
     """Add Σ_s weight_s · ∂X_s/∂W to D: `_forward` in reverse. The weights come in as the last products."""
     chunk, groups = entries.shape
     for i in range(k - 1, -1, -1):
@@ -93,7 +89,7 @@ def _backward(
 
 
 @kernel
-def _list_modes(words: np.ndarray, modes: np.ndarray) -> np.ndarray:
+def _list_modes(words: Array, modes: Array) -> Array:
     """Return the modes in any of `words`, at the start of `modes`."""
     for mode in range(len(modes)):
         modes[mode] = 0
@@ -108,7 +104,7 @@ def _list_modes(words: np.ndarray, modes: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _gather(V: np.ndarray, words: np.ndarray, modes: np.ndarray, columns: np.ndarray, masks: np.ndarray) -> None:
+def _gather(V: Array, words: Array, modes: Array, columns: Array, masks: Array) -> None:
     """Load a pack of modes: V's `columns` there, and in `masks` each mode's words, then each word's modes."""
     lanes = masks.shape[1]
     for row in range(2 * lanes):
@@ -123,7 +119,7 @@ def _gather(V: np.ndarray, words: np.ndarray, modes: np.ndarray, columns: np.nda
 
 
 @kernel
-def _overlaps(V: np.ndarray, words: np.ndarray, modes: np.ndarray, W: np.ndarray, spare: Spare) -> None:
+def _overlaps(V: Array, words: Array, modes: Array, W: Array, spare: Spare) -> None:
     """Fill the lower half of W with each word's V_α†V_α."""
     k, (columns, masks) = V.shape[1], spare
     for at in range(k * k):
@@ -139,7 +135,7 @@ def _overlaps(V: np.ndarray, words: np.ndarray, modes: np.ndarray, W: np.ndarray
 
 
 @kernel
-def _pull_back(V: np.ndarray, words: np.ndarray, modes: np.ndarray, H: np.ndarray, spare: Spare, G: np.ndarray) -> None:
+def _pull_back(V: Array, words: Array, modes: Array, H: Array, spare: Spare, G: Array) -> None:
     """Add V_α·Hᵀ to each word's rows of G, given the lower half of its Hermitian H."""
     k, (columns, masks) = V.shape[1], spare
     for first in range(0, len(modes), masks.shape[1]):
@@ -158,15 +154,15 @@ def _pull_back(V: np.ndarray, words: np.ndarray, modes: np.ndarray, H: np.ndarra
 
 @kernel
 def parity_moments(
-    V: np.ndarray,
-    words: np.ndarray,
+    V: Array,
+    words: Array,
     transmittance: float,
     overlap: float,
     samples: int,
     key: int,
-    weights: np.ndarray,
-    moments: np.ndarray,
-    G: np.ndarray,
+    weights: Array,
+    moments: Array,
+    G: Array,
 ) -> None:
     """Write each word's mean X and mean X² to `moments`, over random signs or, for key 0, all 2^(k−1).
 

@@ -102,14 +102,14 @@ class Cells:
         """Whether reading the cells as numbers would lose digits, as in 007 or a long account number."""
         if self.values.dtype == float:
             return False
-        texts = np.strings.strip(self.values)
+        texts = np.strings.strip(self.values[~(self.numbers % 1 > 0)])
         lengths = np.strings.str_len(texts)
         lossy = (lengths > 15) | ((lengths > 1) & np.strings.startswith(texts, "0"))
         return bool(np.strings.isdigit(texts[lossy]).any())
 
     def _plain_numbers(self) -> np.ndarray | None:
         """Convert the whole column at once, if it holds nothing but bare numbers."""
-        texts = np.where(self.values == "", "nan", self.values)
+        texts = np.where(empty, "nan", self.values) if (empty := self.values == "").any() else self.values
         if any((np.strings.find(texts, sign) >= 0).any() for sign in ("_." if self.decimal == "," else "_")):
             return None
         try:

@@ -15,8 +15,9 @@ import numpy as np
 import pandas as pd
 
 from bosonlab.tables.cells import TEXT, Table, clean
-from bosonlab.tables.layout import Layout, Row, decimal_mark, find_layout, gather
+from bosonlab.tables.layout import Layout, Row, decimal_mark, find_layout
 from bosonlab.tables.limits import Limits
+from bosonlab.tables.rows import gather
 from bosonlab.tables.workbooks import cell_text, sheet_rows
 
 HEAD = 200  # rows that are looked at to find the layout
@@ -89,14 +90,17 @@ def _head(rows: Iterator[Row], hints: Hints, limits: Limits) -> tuple[list[Row],
     return head, find_layout(head, hints.header, hints.names)
 
 
+def _require_text(content: bytes) -> None:
+    if b"\0" in content:
+        raise ValueError(f"The file is not UTF-8 text: it holds zero bytes. {FORMATS}")
+    start = 0
+    while len(content) - start > LONGEST_LINE:
+        if not (start := 1 + max(content.rfind(end, start, start + LONGEST_LINE) for end in b"\r\n")):
+            raise ValueError(f"A line is longer than the limit of {LONGEST_LINE:,} bytes. Write one row a line.")
+
+
 def _lines(content: bytes) -> Iterator[str]:
-    text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
-    while line := text.readline(LONGEST_LINE):
-        if len(line) == LONGEST_LINE:
-            raise ValueError(f"A line is longer than the limit of {LONGEST_LINE:,} characters. Write one row a line.")
-        if "\0" in line:
-            raise ValueError(f"The file is not UTF-8 text: it holds zero bytes. {FORMATS}")
-        yield line
+    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
 
 
 def _sniff(lines: list[str], decimal: str | None) -> tuple[str, str]:
@@ -123,11 +127,12 @@ def _sniff(lines: list[str], decimal: str | None) -> tuple[str, str]:
 
 
 def _from_text(content: bytes, hints: Hints, limits: Limits) -> Table:
+    _require_text(content)
     lines = [line for line in islice(_lines(content), HEAD) if line.strip()]
     if lines and lines[0].lstrip()[0] + content[-100:].strip()[-1:].decode("latin-1") in ("[]", "{}", "<>"):
         raise ValueError(f"The file looks like JSON, HTML or a printed list, not a table. {FORMATS}")
     delimiter, quote = (hints.delimiter, '"') if hints.delimiter or not lines else _sniff(lines, hints.decimal)
-    source = (line.strip() for line in _lines(content)) if delimiter == " " else _lines(content)
+    source = map(str.strip, _lines(content)) if delimiter == " " else _lines(content)
     reader = csv.reader(chain(source, ["\0"]), delimiter=delimiter or ",", quotechar=quote, skipinitialspace=True)
     rows = _until_end(reader)
     head, layout = _head(rows, hints, limits)
@@ -139,7 +144,7 @@ def _from_text(content: bytes, hints: Hints, limits: Limits) -> Table:
             "Remove the title, or put quotes around the cells."
         )
     table = _digit_grid(content, head, layout, delimiter or ",", limits) or gather(chain(head, rows), layout, limits)
-    commas = any(re.fullmatch(r"-?\d+,\d+", cell) for row in layout.head for cell in row)
+    commas = any(re.fullmatch(r"-?\d+,\d+", cell) for cell in set().union(*layout.head))
     usual = {",": ".", ";": "," if commas else None}.get(delimiter or "")
     table.decimal = hints.decimal or decimal_mark(layout.head) or usual
     return table

@@ -1,19 +1,15 @@
-"""Finding the table among a file's rows: titles, header, blank rows and footers."""
+"""Finding the table among a file's rows: titles, header and width."""
 
-import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
-import pandas as pd
 
-from bosonlab.tables.cells import EMPTY, TEXT, Table, clean, parse_number
-from bosonlab.tables.limits import Limits
+from bosonlab.tables.cells import EMPTY, clean, parse_number
 
 Row = list[str]
-_TOTAL = re.compile(r"\s*((grand |sub)?totals?|sum)\b", re.IGNORECASE)
 
 
 @dataclass
@@ -31,15 +27,15 @@ def _is_number(cell: str) -> bool:
     return any(parse_number(cell, mark) == parse_number(cell, mark) for mark in ".,")
 
 
-def _is_text(cell: str) -> bool:
+def is_text(cell: str) -> bool:
     return cell.lower() not in EMPTY and not _is_number(cell)
 
 
-def _filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+def filled(row: Row) -> int:
+    return sum(map(bool, map(str.strip, row)))
 
 
-def _quote(row: Row) -> str:
+def quote(row: Row) -> str:
     return repr(" ".join(filter(None, row))[:60])
 
 
@@ -47,7 +43,7 @@ def _is_header(row: Row, below: list[Row], known: Collection[str]) -> bool:
     """Judge whether `row` names the columns, by how unlike the rows `below` it is."""
     names = [cell for cell in row if cell]
     counting = [[str(start + step) for step in range(len(names))] for start in (0, 1)]
-    if sum(name in known and _is_text(name) for name in names) > min(len(names), len(known)) / 2:
+    if sum(name in known and is_text(name) for name in names) > min(len(names), len(known)) / 2:
         return True
     if names in counting and (len(names) > 2 or len(row) > len(names) > 1):  # what pandas writes for an array
         seen = [set(other[-len(names) :]) for other in below]
@@ -60,7 +56,7 @@ def _is_header(row: Row, below: list[Row], known: Collection[str]) -> bool:
         if not cell or not column:
             continue
         numeric = all(map(_is_number, islice(sorted(column), 0, None, 1 + len(column) // 10)))
-        if numeric and _is_text(cell) and len(set(names)) == len(names):
+        if numeric and is_text(cell) and len(set(names)) == len(names):
             return True
         if cell.lower() in column or cell.lower() in EMPTY:
             like += 1
@@ -69,7 +65,7 @@ def _is_header(row: Row, below: list[Row], known: Collection[str]) -> bool:
             like, unlike = like + (not foreign), unlike + foreign
         else:
             unlike += numeric or len(column) <= len(cells) / 2
-    return unlike > like or (unlike == like and all(map(_is_text, names)))
+    return unlike > like or (unlike == like and all(map(is_text, names)))
 
 
 def _is_second_header(row: Row, below: list[Row]) -> bool:
@@ -77,13 +73,14 @@ def _is_second_header(row: Row, below: list[Row]) -> bool:
     if len(below) < 3 or any(map(_is_number, row)):
         return False
     columns = zip(row, *(other for other in below if len(other) == len(row)), strict=True)
-    return any(_is_text(cell) and any(rest) and not any(map(_is_text, rest)) for cell, *rest in columns)
+    return any(is_text(cell) and any(rest) and not any(map(is_text, rest)) for cell, *rest in columns)
 
 
 def find_layout(head: list[Row], header: bool | None, known: Collection[str]) -> Layout:
     """Work out the layout from the first rows. `known` holds column names that are expected."""
-    places = [place for place, row in enumerate(head) if _filled(row)]
-    rows = [[clean(cell) for cell in head[place]] for place in places]
+    places = [place for place, row in enumerate(head) if filled(row)]
+    cleaned = {cell: clean(cell) for cell in set().union(*head)}
+    rows = [list(map(cleaned.__getitem__, head[place])) for place in places]
     if not rows:
         raise ValueError("The file holds no rows.")
     lengths = Counter(map(len, rows))
@@ -96,17 +93,17 @@ def find_layout(head: list[Row], header: bool | None, known: Collection[str]) ->
         return _is_header(rows[index], below, known)
 
     def is_title(row: Row, above_header: bool) -> bool:
-        if above_header and all(map(_is_text, row)) and any(map(_is_text, rows[first])):
+        if above_header and all(map(is_text, row)) and any(map(is_text, rows[first])):
             return True
-        if not any(map(_is_text, row)):
-            return above_header and _filled(row) == 1
+        if not any(map(is_text, row)):
+            return above_header and filled(row) == 1
         if len(row) != width:
-            return above_header or _filled(row) == 1 or row[0].startswith("#")
+            return above_header or filled(row) == 1 or row[0].startswith("#")
         if above_header:
-            return _filled(row) <= max(used // 2, 1) or row[0].startswith("#")
-        return used > 1 and not any(row[1:]) and not any(_is_text(other[0]) for other in full[-3:])
+            return filled(row) <= max(used // 2, 1) or row[0].startswith("#")
+        return used > 1 and not any(row[1:]) and not any(is_text(other[0]) for other in full[-3:])
 
-    first = next((i for i, row in enumerate(rows[:50]) if len(row) >= width and _filled(row) > used / 2), 0)
+    first = next((i for i, row in enumerate(rows[:50]) if len(row) >= width and filled(row) > used / 2), 0)
     while rows[first][0].startswith("#") and first < min(len(rows) - 1, 50) and is_header(first + 1):
         first += 1
     while first + 2 < min(len(rows), 50) and (width == 1 or places[first + 1] > places[first] + 1):
@@ -115,11 +112,11 @@ def find_layout(head: list[Row], header: bool | None, known: Collection[str]) ->
         first += 1  # a title as wide as the table
     named = header is not False and is_header(first)
     first = next((i for i in range(first) if not is_title(rows[i], named)), first)
-    notes = [f"Skipped above the table: {_quote(row)}." for row in rows[:first][:5]]
+    notes = [f"Skipped above the table: {quote(row)}." for row in rows[:first][:5]]
     names, below = rows[first], rows[first + 1 :]
     if len(names) == width + 1 and names[0] == "#":  # NumPy's savetxt
         names = names[1:]
-    elif len(names) == width - 1 and all(map(_is_text, names)) and any(row[-1] for row in below):
+    elif len(names) == width - 1 and all(map(is_text, names)) and any(row[-1] for row in below):
         if len({row[0] for row in below}) == len(below):  # R writes no name over its row labels
             names = ["", *names]
     elif len(names) == width - 1 and not any(row[-1] for row in below):
@@ -129,12 +126,12 @@ def find_layout(head: list[Row], header: bool | None, known: Collection[str]) ->
     if not header:
         notes.append("No header was found, so the columns are named x1, x2, …")
         return Layout(places[first], width, None, rows[first:], notes)
-    if not any(map(_is_text, names)):
-        notes.append(f"The first row, {_quote(names)}, is taken for a header.")
+    if not any(map(is_text, names)):
+        notes.append(f"The first row, {quote(names)}, is taken for a header.")
     if len(names) < width or any(names[width:]):
-        raise ValueError(f"The header {_quote(names)} has {len(names)} cells, but most rows have {width}.")
+        raise ValueError(f"The header {quote(names)} has {len(names)} cells, but most rows have {width}.")
     if below and _is_second_header(below[0], below[1:]):
-        raise ValueError(f"Row {places[first + 1] + 1} looks like a second header: {_quote(below[0])}. Remove it.")
+        raise ValueError(f"Row {places[first + 1] + 1} looks like a second header: {quote(below[0])}. Remove it.")
     return Layout(places[first] + 1, width, [names[0].removeprefix("# "), *names[1:width]], below, notes)
 
 
@@ -144,63 +141,3 @@ def decimal_mark(rows: list[Row]) -> str | None:
     readings = ([mark for mark in ".," if not np.isnan(parse_number(cell, mark))] for cell in cells)
     marks = {marks[0] for marks in readings if len(marks) == 1}
     return marks.pop() if len(marks) == 1 else None
-
-
-def _data_rows(rows: Iterable[Row], layout: Layout, limits: Limits) -> Iterator[Row]:
-    """Yield the rows of data. A row that may be a footer is held back until data follow it."""
-    width, header = layout.width, layout.header
-    first_cells = Counter(row[0] for row in layout.head)
-    held: list[tuple[int, Row]] = []
-    skipped: Counter[str] = Counter()
-    for number, row in enumerate(islice(rows, layout.start, None), layout.start + 1):
-        if number > limits.rows + layout.start:
-            limits.require(rows=number - layout.start)
-        start = row[0].strip() if row else ""
-        if not start and not _filled(row) and not (width == 1 and row):
-            skipped["empty rows"] += len(row) > 1 or width == 1
-        elif header and start == header[0] and list(map(clean, row[:width])) == header and width > 1:
-            skipped["repeats of the header"] += 1
-        elif len(row) != width and start.startswith(("#", "```")):
-            skipped["comment lines"] += 1
-        elif len(held) < 10 and _may_be_footer(row, start, width) and first_cells[start] < 2:
-            held.append((number, row))
-        else:
-            if held:
-                yield from (_fitted(*earlier, width) for earlier in held)
-                held.clear()
-            yield row if len(row) == width else _fitted(number, row, width)
-    layout.notes += [f"Skipped {what}: {count:,}." for what, count in skipped.items() if count]
-    layout.notes += [f"Skipped below the table: {_quote(row)}." for _, row in held]
-
-
-def _may_be_footer(row: Row, start: str, width: int) -> bool:
-    if len(row) == width and row[-1]:
-        return width > 1 and bool(_TOTAL.match(start))
-    alone = _filled(row) == 1 and (" " in start or start.endswith(":")) and _is_text(start)
-    return alone or bool(_TOTAL.match(start))
-
-
-def _fitted(number: int, row: Row, width: int) -> Row:
-    if len(row) < width or _filled(row[width:]):
-        raise ValueError(
-            f"Row {number:,} has {len(row):,} cells, but the table has {width:,} columns: {_quote(row)}. "
-            "Complete or remove that row, and put quotes around any cell that holds the separator."
-        )
-    return row[:width]
-
-
-def gather(rows: Iterable[Row], layout: Layout, limits: Limits) -> Table:
-    """Collect the cells of all `rows`, a batch at a time, keeping each different text of a batch once."""
-    data, width = _data_rows(rows, layout, limits), layout.width
-    blocks, texts, known, count = [], [], 0, 0
-    while batch := list(chain.from_iterable(islice(data, 1 + 250_000 // width))):
-        limits.require(cells=(count := count + len(batch)))
-        codes, distinct = pd.factorize(np.array(batch, object))
-        block = (codes + known).astype(np.min_scalar_type(known := known + len(distinct)))
-        blocks.append(block.reshape(-1, width).T)
-        texts.append(distinct.astype(TEXT))
-    if not blocks:
-        raise ValueError(f"The file holds a header, {_quote(layout.header or [])}, but no rows.")
-    columns = np.concatenate(blocks, axis=1, out=np.empty((width, count // width), blocks[-1].dtype))
-    values = np.concatenate(texts)
-    return Table([(column, values) for column in columns], layout.header, notes=layout.notes)

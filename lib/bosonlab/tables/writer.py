@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import re
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,16 +23,19 @@ def to_csv(frame: pd.DataFrame, *, header: bool = True) -> str:
     >>> to_csv(pd.DataFrame({"a": ["=1+1"], "b": [-1]})).split()
     ['a,b', "'=1+1,-1"]
     """
-    safe = frame.copy(deep=False)
-    for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind not in "biuf":
-            safe.isetitem(position, frame.iloc[:, position].astype(object).map(_as_text, na_action="ignore"))
-    names = [_as_text(str(name)) for name in frame.columns]
-    return safe.to_csv(index=False, header=header and names, lineterminator="\n")
+    writer = csv.writer(file := io.StringIO(), lineterminator="\n")
+    writer.writerows([map(_as_text, map(str, frame.columns))] if header else [])
+    writer.writerows(zip(*(_cells(column) for _, column in frame.items()), strict=True))
+    return file.getvalue()
 
 
-def _as_text(value: Any) -> Any:
-    if not isinstance(value, str) or _NUMBER.fullmatch(value):
-        return value
-    value = value.replace("\r\n", "\n").replace("\r", "\n")  # a bare return would go unquoted, and end the row
-    return f"'{value}" if re.match(FORMULA, value) else value
+def _cells(column: pd.Series) -> list[str]:
+    """Return a column as text, writing each different value once."""
+    codes, distinct = (column.map(str, na_action="ignore") if column.dtype == object else column).factorize()
+    texts = distinct.astype(str).tolist()
+    return np.array([*(texts if column.dtype.kind in "biuf" else map(_as_text, texts)), ""], object)[codes].tolist()
+
+
+def _as_text(text: str) -> str:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")  # a bare return would go unquoted, and end the row
+    return f"'{text}" if re.match(FORMULA, text) and not _NUMBER.fullmatch(text) else text

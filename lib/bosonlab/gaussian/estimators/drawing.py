@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bosonlab._threads import kernel, slices, spread
+from bosonlab._threads import Array, kernel, slices, spread
 from bosonlab.gaussian.estimators.base import Estimator
 from bosonlab.gaussian.moments import OutOfReach
 from bosonlab.gaussian.results import Convergence
@@ -108,7 +108,9 @@ class Drawing(Estimator):
 
 
 @kernel
-def _evaluate(bases, sources, powers, ratios, weights, factors, ends):  # type: ignore[no-untyped-def]
+def _evaluate(
+    bases: Array, sources: Array, powers: Array, ratios: Array, weights: Array, factors: Array, ends: Array
+) -> tuple[Array, float]:
     """Tabulate each variable's powers on a few points at a time, then multiply and add the table's rows."""
     values, size = np.zeros(bases.shape[1]), 0.0
     table, product = np.ones((len(sources) + 1, LANES)), np.empty(LANES)
