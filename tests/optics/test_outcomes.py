@@ -6,7 +6,7 @@ import pytest
 import bosonlab as bl
 import optics_truth as truth
 from bosonlab.optics.isometries import complex_normal
-from bosonlab.optics.outcomes import all_outcomes, colliding_pairs
+from bosonlab.optics.outcomes import all_outcomes, colliding_pairs, outcome_probabilities
 from bosonlab.optics.postselection import SignPairs
 
 
@@ -24,6 +24,16 @@ def test_probabilities_and_colliding_pairs_equal_brute_force(noise):
     np.testing.assert_allclose(probabilities, [right[tuple(row)] for row in outcomes.tolist()], atol=1e-14)
     pairs = sum(p * sum(a == b >= 0 for a, b in itertools.combinations(key, 2)) for key, p in right.items())
     assert colliding_pairs(V, bl.Noise(*noise)) == pytest.approx(pairs)
+
+
+@pytest.mark.parametrize("visibility", [1, 0])
+@pytest.mark.parametrize("collisions", [True, False])
+@pytest.mark.parametrize(("modes", "photons"), [(1, 1), (6, 1), (6, 6), (9, 7), (13, 4)])
+def test_the_whole_list_agrees_with_each_outcomes_own_permanent(modes, photons, collisions, visibility):
+    V, noise = bl.random_isometry(modes, photons, rng=modes), bl.Noise(0.9, visibility)
+    outcomes, probabilities = bl.outcome_distribution(V, noise, collisions=collisions)
+    np.testing.assert_allclose(probabilities, outcome_probabilities(V, outcomes, noise), rtol=1e-9)
+    assert not collisions or probabilities.sum() == pytest.approx(0.9**photons)
 
 
 def test_known_collisions():

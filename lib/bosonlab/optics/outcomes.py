@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bosonlab._threads import slices
+from bosonlab.optics._listing import add_photon, divide_by_repeats, fill_outcomes
 from bosonlab.optics.isometries import as_isometry
 from bosonlab.optics.noise import Noise, as_noise
 from bosonlab.optics.permanents import permanents
@@ -29,20 +30,20 @@ def all_outcomes(modes: int, photons: int, collisions: bool = True) -> np.ndarra
     count = outcome_count(modes, photons, collisions)
     if count > MAX_OUTCOMES or count * photons > 10 * MAX_OUTCOMES:
         raise _too_many(modes, photons, count)
-    gap = 0 if collisions else 1
-    outcomes, lowest = np.zeros((1, 0), np.int64), np.zeros(1, np.int64)
-    for left in range(photons - 1, -1, -1):
-        choices = np.maximum(modes - gap * left - lowest, 0)
-        following = np.arange(choices.sum()) + np.repeat(lowest + choices - np.cumsum(choices), choices)
-        outcomes, lowest = np.column_stack([np.repeat(outcomes, choices, axis=0), following]), following + gap
+    outcomes = np.empty((count, photons), np.int64)
+    fill_outcomes(int(modes), int(not collisions), outcomes)
     return outcomes
 
 
 def can_enumerate(modes: int, photons: int, noise: Noise, collisions: bool = True) -> bool:
     """Say whether `outcome_distribution` will answer."""
-    count = outcome_count(modes, photons, collisions)
-    terms = 20 * pair_count(photons) if 0 < noise.overlap < 1 else 2 ** (photons - 1)
-    return count <= MAX_OUTCOMES and count * photons <= 10 * MAX_OUTCOMES and count * photons * terms <= MAX_WORK
+    if (
+        0 < noise.overlap < 1
+        and outcome_count(modes, photons, collisions) * photons * pair_count(photons) > MAX_WORK / 20
+    ):
+        return False
+    widest = outcome_count(modes, photons if collisions else min(photons, (modes + 1) // 2), collisions)
+    return widest <= MAX_OUTCOMES and widest * photons <= 10 * MAX_OUTCOMES
 
 
 def collision_free(outcomes: np.ndarray) -> np.ndarray:
@@ -65,11 +66,24 @@ def outcome_probabilities(V: np.ndarray, outcomes: np.ndarray, noise: Noise) -> 
     probabilities = np.empty(len(outcomes))
     for rows in slices(len(outcomes), max(size, 1)):
         probabilities[rows] = weigh(outcomes[rows])
-    repeats = np.ones(len(outcomes))
-    for photon in range(1, photons):  # divide by Π n_j!
-        repeats = np.where(outcomes[:, photon] == outcomes[:, photon - 1], repeats + 1, 1)
-        probabilities /= repeats
-    return np.maximum(probabilities, 0) * noise.transmittance**photons
+    return _as_chances(probabilities, outcomes, noise)
+
+
+def _as_chances(weights: np.ndarray, outcomes: np.ndarray, noise: Noise) -> np.ndarray:
+    divide_by_repeats(np.ascontiguousarray(outcomes, np.int64), weights)
+    return np.maximum(weights, 0) * noise.transmittance ** outcomes.shape[1]
+
+
+def _all_permanents(V: np.ndarray, collisions: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return every outcome and its permanent. Adding a photon at a time costs k products an outcome, not k·2^k."""
+    modes, photons = V.shape
+    later, values = np.ones((photons + 1, modes), np.int64), np.ones(1, V.dtype)
+    for count, column in enumerate(np.ascontiguousarray(V.T), 1):
+        above = later[count - 1, :-1] if collisions else later[count - 1, 1:]
+        later[count] = np.append(np.cumsum(above[::-1])[::-1], 0)
+        outcomes, smaller = all_outcomes(modes, count, collisions), values
+        add_photon(column, outcomes, later, smaller, values := np.empty(len(outcomes), V.dtype))
+    return outcomes, values
 
 
 def outcome_distribution(
@@ -88,8 +102,11 @@ def outcome_distribution(
     modes, photons = V.shape
     if not can_enumerate(modes, photons, noise, collisions):
         raise _too_many(modes, photons, outcome_count(modes, photons, collisions))
-    outcomes = all_outcomes(modes, photons, collisions)
-    return outcomes, outcome_probabilities(V, outcomes, noise)
+    if 0 < noise.overlap < 1:
+        outcomes = all_outcomes(modes, photons, collisions)
+        return outcomes, outcome_probabilities(V, outcomes, noise)
+    outcomes, values = _all_permanents(V if noise.overlap else np.abs(V) ** 2, collisions)
+    return outcomes, _as_chances(values.real**2 + values.imag**2 if noise.overlap else values, outcomes, noise)
 
 
 def colliding_pairs(V: ArrayLike, noise: Noise | None = None) -> float:

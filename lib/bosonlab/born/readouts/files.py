@@ -15,6 +15,7 @@ from bosonlab.tables.limits import Limits
 _LIMITS = Limits(bytes=200_000_000, rows=MAX_LISTED, cells=20_000_000)
 _IGNORED = re.compile(r"|#|unnamed: \d+|id|no\.?|index|rank|names?|labels?|notes?|comments?", re.IGNORECASE)
 _OF_MODES = re.compile(r"mode|photon|outcome|occup", re.IGNORECASE)
+_SCIENTIFIC = re.compile(r"[0-9](\.[0-9]*)?[eE]\+0[0-5]")
 _WORDS = {"true": "1", "false": "0", "dark": "dark"}
 _DECORATION = re.compile(r"\b0b|(?<=\d)\.0+\b|(?<=\d)-(?=\d)|->|[\s,;:=|>⟩→()\[\]{}'\"]")
 
@@ -84,7 +85,8 @@ def read_pairs(source: Any) -> tuple[list[list[int]], list[str], int | None]:
 def _grid(source: Any) -> tuple[list[str], list[list[Cell]]]:
     """Return the columns' names, which may be none, and the rows."""
     table = load_table(source, Hints(None, None, ".", None, ()), _LIMITS)
-    texts = [[_text(value) for value in values[codes].tolist()] for codes, values in table.columns]
+    columns = (table.cells(at, "") for at in range(len(table.columns)))
+    texts = [np.array([*map(_text, cells.values.tolist())], object)[cells.codes].tolist() for cells in columns]
     names = table.names or []
     if names and None not in map(_digits, names):  # not a header after all, unless it only counts the columns
         if names[not names[0] :] != [str(number) for number in range(len(names) - (not names[0]))]:
@@ -124,10 +126,12 @@ def _text(value: Any) -> str:
     if not isinstance(value, str):
         return "" if np.isnan(value) else number_text(value)
     text = clean(unicodedata.normalize("NFKC", value))
-    return number_text(float(text)) if re.fullmatch(r"[0-9](\.[0-9]*)?[eE]\+0[0-5]", text) else text
+    return number_text(float(text)) if _SCIENTIFIC.fullmatch(text) else text
 
 
 def _digits(text: str) -> Cell | None:
+    if text.isascii() and text.replace(" ", "").isdigit():
+        return tuple(text.split())
     groups = tuple(_WORDS.get(group.lower(), group) for group in _DECORATION.sub(" ", text).split())
     return groups if all(re.fullmatch("[0-9]+|dark", group) for group in groups) else None
 
