@@ -61,9 +61,8 @@ class Lab:
 
 def dashboard(data: Any = None, model: Any = None, level: Any = None, *, height: int = 720) -> Lab:
     """Return the dashboard, to show in a notebook, on your own table, Model or Readout."""
-    for name, value, kind in [("model", model, Model), ("level", level, Readout)]:
-        if value is not None and not isinstance(value, kind):
-            raise ValueError(f"{name} must be a {kind.__name__} or None, but got {type(value).__name__}.")
+    _checks.optional("model", model, Model)
+    _checks.optional("level", level, Readout)
     folders.expire()
     state = State(folders.Folder(secrets.token_hex()))
     if data is not None:

@@ -1,6 +1,6 @@
 """Input checks. Each error names the argument, what was expected and what came."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from numbers import Integral, Real
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 Seed = int | np.random.Generator | None
+Progress = Callable[[float, str], None]  # told the fraction done and a label; it may raise to stop the work
 
 
 def whole(name: str, value: Any, low: int = 0, high: int | None = None) -> int:
@@ -32,6 +33,12 @@ def choice(name: str, value: Any, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, but got {value!r}.")
     return value
+
+
+def optional(name: str, value: Any, kind: type) -> None:
+    """Refuse a `value` that is neither a `kind` nor None."""
+    if value is not None and not isinstance(value, kind):
+        raise ValueError(f"{name} must be a {kind.__name__} or None, but got {type(value).__name__}.")
 
 
 def matrix(name: str, value: ArrayLike) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import bosonlab as bl
-from bosonlab.born.readouts import LIFTS
+from bosonlab.born.lifts import LIFTS
 from goodness import p_value
 
 ROWS = np.array([[0, 0, 1, 1]] * 300 + [[1, 1, 1, 1]] * 100, np.uint8)

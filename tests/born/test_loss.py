@@ -6,10 +6,10 @@ import pytest
 import born_truth as truth
 import bosonlab as bl
 import optics_truth
-from bosonlab.born import loss as losses
-from bosonlab.born.centres import Centres, as_signs
-from bosonlab.born.flips import flip_isometry, flip_readouts, sharpness
-from bosonlab.born.optimiser import Adam
+from bosonlab.born.training import loss as losses
+from bosonlab.born.training.centres import Centres, as_signs
+from bosonlab.born.training.flips import flip_isometry, flip_readouts, sharpness
+from bosonlab.born.training.optimiser import Adam
 from bosonlab.born.words import SlicedRows, Words, all_rows
 from bosonlab.optics.isometries import complex_normal
 

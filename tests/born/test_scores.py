@@ -7,8 +7,8 @@ from sklearn.metrics import mutual_info_score
 import born_truth as truth
 import bosonlab as bl
 import optics_truth
-from bosonlab.born import rbm, scores
 from bosonlab.born.baselines import ChowLiu, IndependentBits
+from bosonlab.born.scores import rbm, scoring
 from bosonlab.born.words import all_rows
 from goodness import p_value
 
@@ -57,7 +57,7 @@ def test_interference_beats_the_twin_on_a_boson_samplers_output():
     model = bl.fit(train, readout=bl.Readout.parity(np.eye(8, dtype=int), 4), steps=250, progress=False, rng=0)
     card = bl.score(model, test, train=train)
     table = card.table.set_index("method")
-    assert set(table.index) == {"model", *scores.BASELINES}
+    assert set(table.index) == {"model", *scoring.BASELINES}
     assert table.mmd2["classical twin"] - table.mmd2["model"] > 5 * table.standard_error["classical twin"]
     assert "Interference helped" in card.verdict
     assert table.log_likelihood["model"] == pytest.approx(model.log_likelihood(test))
@@ -86,7 +86,7 @@ def test_without_training_rows_the_missing_baselines_are_named():
     tile = bl.Tile(optics_truth.SPLITTER, bl.Readout.parity([[0, 1], [1, 0]], 2))
     card = bl.score(bl.Model([tile]), np.zeros((9, 2), int))
     assert card.table.method.tolist() == ["model"]
-    assert all(name in str(card).replace("\n", " ") for name in scores.BASELINES)
+    assert all(name in str(card).replace("\n", " ") for name in scoring.BASELINES)
     assert card.tiles[["acceptance", "interference", "interference_in_rows"]].iloc[0].tolist() == pytest.approx(
         [1, 0.5, 0.5]
     )
@@ -97,7 +97,7 @@ def test_parities_alone_give_the_same_score_as_samples(monkeypatch):
     model = bl.Model([bl.Tile(bl.random_isometry(60, 12, rng=0), bl.Readout.parity(patterns, 12))])
     test = np.random.default_rng(0).random((2000, 8)) < 0.25
     sampled = bl.score(model, test)
-    monkeypatch.setattr(scores, "_SAMPLING_WORK", 1e6)
+    monkeypatch.setattr(scoring, "_SAMPLING_WORK", 1e6)
     unsampled = bl.score(model, test)
     assert "parities alone" in unsampled.verdict
     errors = np.hypot(sampled.mmd.standard_error, unsampled.mmd.standard_error)

@@ -1,4 +1,7 @@
+import io
+
 import numpy as np
+import pandas as pd
 import perceval as pcvl
 import pytest
 
@@ -41,6 +44,24 @@ def test_counts_go_out_as_csv_and_come_back(tmp_path):
 def test_leading_zeros_survive_a_file_and_repeated_lines_add_up(tmp_path):
     (tmp_path / "counts.csv").write_text("state,count\n011,2\n011,1\n")
     assert hardware.import_counts(bare(3, 2), tmp_path / "counts.csv").bits.tolist() == [[0, 1, 1]] * 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "State;Count\r\n|0,1,1>;2\r\n\r\n|1,1,0>;1\r\n",
+        "Run of Monday\n\ntile\tstate\tCOUNT\n0\t011\t2.0\n0\t110\t1\nTotal\t\t3\n",
+        ',count, state\n0,2, "(0, 1, 1)"\n1,1, "(1, 1, 0)"\n',
+    ],
+)
+def test_a_file_as_people_save_it(text):
+    result = hardware.import_counts(bare(3, 2), io.BytesIO(text.encode()))
+    assert sorted(result.bits.tolist()) == [[0, 1, 1], [0, 1, 1], [1, 1, 0]]
+
+
+def test_a_frame_may_hold_states_as_tuples():
+    frame = pd.DataFrame({"state": list(SEEN), "count": SEEN.values()})
+    assert len(hardware.import_counts(bare(3, 2), frame).bits) == 5
 
 
 def test_a_tile_with_spare_shots_gives_a_fair_share_of_them():

@@ -218,11 +218,7 @@ class Hardware(View):
         state, seed, code = self.state, self.seed, self.state.data_code
 
         def train(progress: Progress) -> Any:
-            trainer = bl.Trainer(state.split[0], device=device, rng=seed)
-            while not trainer.done:
-                trainer.step()
-                progress(len(trainer.history) / trainer.steps)
-            return trainer.model
+            return bl.Trainer(state.split[0], device=device, rng=seed).finish(lambda share, _: progress(share))
 
         model = await self.work(train, "Fitting a model to the chip")
         return model, [*code, SPLIT, device_code, f"model = bl.fit(train, device=device, rng={seed})"]

@@ -6,9 +6,10 @@ import pandas as pd
 import param
 
 import bosonlab as bl
-from bosonlab.born.readouts import LIFTS, Readout
+from bosonlab.born.lifts import LIFTS
+from bosonlab.born.readouts import Readout
 from bosonlab.born.sweeps import Run, tabulate, train_runs
-from bosonlab.born.training import LOSSES
+from bosonlab.born.training.trainer import LOSSES
 from bosonlab.tables import Dataset
 from bosonlab_app.jobs import Progress
 from bosonlab_app.parts import Figure, Table, Text, row

@@ -250,12 +250,8 @@ class Towers(View):
         data, name, lines = (state.data, state.data_name, state.data_code) if own else levels.example(level)
 
         def fit(progress: Progress) -> tuple[Any, Any, Any]:
-            trainer = bl.Trainer(data, readout=level, steps=STEPS, rng=0)
-            while not trainer.done:
-                progress(len(trainer.history) / STEPS)
-                trainer.step()
-            samples = (model := trainer.model).sample(4000, rng=1)
-            return model, samples, model.tiles[0].acceptance.value
+            model = bl.Trainer(data, readout=level, steps=STEPS, rng=0).finish(progress)
+            return model, model.sample(4000, rng=1), model.tiles[0].acceptance.value
 
         self._model, samples, acceptance = await self.work(fit, "Training")
         lines = [*lines, f"model = {call('bl.fit', 'data', 'readout=level', steps=STEPS, rng=0)}"]

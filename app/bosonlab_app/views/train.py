@@ -5,7 +5,7 @@ from typing import Any
 import param
 
 import bosonlab as bl
-from bosonlab.born.readouts import LIFTS
+from bosonlab.born.lifts import LIFTS
 from bosonlab.tables import to_csv
 from bosonlab_app import limits, runs
 from bosonlab_app.jobs import Stopped

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,9 +11,10 @@ import pandas as pd
 
 from bosonlab import _checks
 from bosonlab.born.baselines import IndependentBits
+from bosonlab.born.lifts import LIFTS
 from bosonlab.born.mmd import mmd
-from bosonlab.born.readouts import LIFTS, Readout
-from bosonlab.born.training import LOSSES, MAX_STEPS, Trainer
+from bosonlab.born.readouts import Readout
+from bosonlab.born.training.trainer import LOSSES, MAX_STEPS, Trainer
 from bosonlab.tables.dataset import Dataset, as_dataset
 
 REFERENCES = ("parity", "independent bits")
@@ -21,8 +22,6 @@ DIRECT = "no lift"
 MAX_RUNS = 100_000
 SAMPLES = 4000
 KEPT_BITS = 20_000  # of a run's samples, for pictures
-
-Progress = Callable[[float, str], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,14 +74,14 @@ def train_runs(
     data: Any,
     levels: Iterable[Readout],
     *,
-    lifts: Sequence[str] = LIFTS,
+    lifts: Sequence[str] = tuple(LIFTS),
     seeds: int | Iterable[int] = 3,
     test: Any = None,
     steps: int | None = None,
     kernel: Any = None,
     loss: str = "auto",
     executor: Any = None,
-    progress: Progress | None = None,
+    progress: _checks.Progress | None = None,
     rng: _checks.Seed = None,
 ) -> list[Run]:
     """Return `sweep`'s runs themselves, with their loss curves and some samples."""
@@ -102,7 +101,7 @@ def train_runs(
     runs: list[Run] = []
     stopped: list[Exception] = []
 
-    def report(share: float) -> None:
+    def report(share: float, _step: str = "") -> None:
         try:
             if progress:
                 progress((len(runs) + share) / len(plan), f"{run.method}, run {len(runs) + 1} of {len(plan)}")
@@ -157,7 +156,7 @@ def _methods(levels: Iterable[Readout], lifts: Sequence[str], bits: int) -> list
 
 
 def _train(
-    run: Run, train: Dataset, test: Dataset, settings: dict[str, Any], report: Callable[[float], None] | None = None
+    run: Run, train: Dataset, test: Dataset, settings: dict[str, Any], report: _checks.Progress | None = None
 ) -> Run:
     began, history, acceptance = time.perf_counter(), [], math.nan
     if run.method == "independent bits":
@@ -165,11 +164,7 @@ def _train(
     else:
         lift = run.method if run.method in LIFTS else None
         trainer = Trainer(train, readout=run.readout, lift=lift, rng=run.seed, **(settings if run.readout else {}))
-        while not trainer.done:
-            trainer.step()
-            if report:
-                report(len(trainer.history) / trainer.steps)
-        model, history = trainer.model, trainer.history  # type: ignore[assignment]
+        model, history = trainer.finish(report), trainer.history  # type: ignore[assignment]
         acceptance = math.prod(tile.acceptance.value for tile in trainer.model.tiles)
     seconds = time.perf_counter() - began
     samples = train.encoding.repair(model.sample(SAMPLES, rng=run.seed + 1))

@@ -14,6 +14,7 @@ from bosonlab.gaussian.results import NotedEstimate
 from bosonlab.gaussian.sampler import GBSSamples
 from bosonlab.gaussian.series import Pilot
 from bosonlab.gaussian.task import Task
+from bosonlab.optics.outcomes import tally
 
 MISMATCH = (
     "counts were drawn for another covariance, mean or scale. Draw them with "
@@ -42,10 +43,8 @@ class Tally:
         for stray in rows[((rows < 0) | (rows % 1 != 0)).any(axis=1) & ~overflow][:1]:
             raise ValueError(f"counts must be whole numbers ≥ 0, or a row of −1 for an overflow, but has {stray}.")
         kept = rows[~overflow & (rows.sum(axis=1, dtype=float) <= MAX_DEGREE)].astype(np.int16)
-        kept = kept[np.lexsort(kept.T)]
-        starts = np.flatnonzero(np.diff(kept, axis=0, prepend=-1).any(axis=1))
         cap = getattr(counts, "max_photons", kept.sum(axis=1).max(initial=0)) if overflow.any() else MAX_DEGREE
-        return cls(kept[starts], np.diff(starts, append=len(kept)), len(rows), cap)
+        return cls(*tally(kept), len(rows), cap)
 
     def __getitem__(self, patterns: np.ndarray) -> np.ndarray:
         """Return how often each of `patterns` was seen."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from bosonlab.hardware import addresses
 from bosonlab.hardware._extras import import_perceval
+from bosonlab.hardware.counts import read_counts
 from bosonlab.hardware.device import (
     CREDITS_PER_SHOT,
     Counts,
@@ -25,7 +26,6 @@ from bosonlab.hardware.device import (
     patiently,
 )
 from bosonlab.hardware.exports import experiment
-from bosonlab.hardware.results import read_counts
 from bosonlab.optics.chip import Chip
 
 _STATES = {"WAITING": "queued", "SUCCESS": "completed", "ERROR": "failed", "CANCELED": "cancelled"}

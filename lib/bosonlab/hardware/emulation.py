@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from bosonlab.born.tile import Tile
 from bosonlab.hardware.device import CREDITS_PER_SHOT, Counts, Device, Order, Ticket
 from bosonlab.hardware.yields import kept_share, lossless
 from bosonlab.optics.chip import Chip
+from bosonlab.optics.outcomes import tally
 
 
 class Emulator(Device):
@@ -36,7 +36,8 @@ class Emulator(Device):
             return {}, 0
         rng, tile = np.random.default_rng(order.seed), lossless(order.tile, self.chip)
         kept, shots = _spend(order.samples, order.max_shots, kept_share(tile, self.chip), rng)
-        return _tally(tile, kept, rng), shots
+        outcomes, counts = tally(tile.sample_outcomes(kept, rng=rng))
+        return dict(zip(map(tuple, outcomes.tolist()), counts.tolist(), strict=True)), shots
 
     def cancel(self, ticket: Ticket) -> None:
         self._cancelled.add(ticket)
@@ -73,11 +74,3 @@ def _spend(samples: int, max_shots: int, share: float, rng: np.random.Generator)
     # The good shots lie uniformly among the rest, and the run stops at the last one it needs.
     reached = rng.beta(samples, good - samples + 1)
     return samples, samples + int(rng.binomial(max_shots - good, reached))
-
-
-def _tally(tile: Tile, kept: int, rng: np.random.Generator) -> Counts:
-    outcomes = tile.sample_outcomes(kept, rng=rng)
-    outcomes = outcomes[np.lexsort(outcomes.T[::-1])]
-    firsts = np.flatnonzero(np.diff(outcomes, axis=0, prepend=-1).any(axis=1))
-    counts = np.diff(firsts, append=kept)
-    return dict(zip(map(tuple, outcomes[firsts].tolist()), counts.tolist(), strict=True))

@@ -13,6 +13,7 @@ import pandas as pd
 
 from bosonlab import _checks
 from bosonlab.born.model import Model
+from bosonlab.hardware.counts import counts_table
 from bosonlab.hardware.device import (
     Device,
     HardwareError,
@@ -25,7 +26,7 @@ from bosonlab.hardware.device import (
     patiently,
 )
 from bosonlab.hardware.journal import ACTIVE, Journal
-from bosonlab.hardware.results import Result, counts_table
+from bosonlab.hardware.results import Result
 from bosonlab.hardware.status import Status, is_held, run_name, summarise, unconfirmed_message
 
 if TYPE_CHECKING:

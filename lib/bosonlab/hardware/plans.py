@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from bosonlab import _checks
+from bosonlab._text import duration
 from bosonlab.born.model import Model
+from bosonlab.hardware.counts import sample_count
 from bosonlab.hardware.device import Counts, Device, HardwareError, patiently
 from bosonlab.hardware.emulation import emulator
 from bosonlab.hardware.jobs import Job
 from bosonlab.hardware.journal import Journal, Run, default_folder
-from bosonlab.hardware.results import checked_rows, require_model, sample_count
+from bosonlab.hardware.results import checked_rows, require_model
 from bosonlab.hardware.yields import firing_share, kept_share, lossless, require_fit
 
 MAX_SHOTS = 10**15  # years of a real chip's time
@@ -73,7 +75,7 @@ class Plan:
         return {
             "Expected": amount(self.shots, self.cost),
             "At most": amount(self.max_shots, self.max_cost),
-            "Time on the chip": _duration(self.seconds),
+            "Time on the chip": "unknown" if self.seconds is None else duration(self.seconds),
         }
 
     def __repr__(self) -> str:
@@ -160,12 +162,3 @@ def _notes(model: Model, device: Device, table: pd.DataFrame, covered: float) ->
     if device.max_seconds and table["seconds"].max() > device.max_seconds:
         notes.append(f"A tile needs over {device.max_seconds:g} s, where a free account's runs are cut short.")
     return tuple(notes)
-
-
-def _duration(seconds: float | None) -> str:
-    if seconds is None:
-        return "unknown"
-    for size, unit in ((86400, "days"), (3600, "h"), (60, "min")):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.1f} {unit}"
-    return f"{seconds:.3g} s"

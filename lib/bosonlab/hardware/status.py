@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from bosonlab.hardware.counts import sample_count
 from bosonlab.hardware.journal import ACTIVE, Journal
-from bosonlab.hardware.results import sample_count
 
 _GO_ON = "Counts so far are kept, and job.plan_rest() plans only what is missing."
 

@@ -54,6 +54,13 @@ def collision_free(outcomes: np.ndarray) -> np.ndarray:
     return kept
 
 
+def tally(shots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the different rows of whole numbers, in order, and how often each occurs."""
+    shots = shots[np.lexsort(shots.T[::-1])]
+    firsts = np.flatnonzero(np.diff(shots, axis=0, prepend=shots[:1] - 1).any(axis=1))
+    return shots[firsts], np.diff(firsts, append=len(shots))
+
+
 def outcome_probabilities(V: np.ndarray, outcomes: np.ndarray, noise: Noise) -> np.ndarray:
     """Return the chance that a shot gives each sorted outcome of k photons."""
     photons = V.shape[1]

@@ -9,7 +9,7 @@ from bosonlab.plots.colours import COLOURS, INK, SIGNED
 from bosonlab.plots.style import finish, styled
 
 if TYPE_CHECKING:
-    from bosonlab.born.card import Score
+    from bosonlab.born.scores.card import Score
 
 __all__ = ["correlations", "marginals", "score_curves"]
 

@@ -1,5 +1,5 @@
 """Readouts: fixed maps from the photons' outcomes to bits. Each kind has a file."""
 
-from bosonlab.born.readouts.base import LIFTS, Readout
+from bosonlab.born.readouts.base import Readout
 
-__all__ = ["LIFTS", "Readout"]
+__all__ = ["Readout"]

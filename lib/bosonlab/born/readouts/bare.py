@@ -36,11 +36,11 @@ class Bare(Readout):
     def _reaches(self, rows: np.ndarray) -> np.ndarray:
         return rows.sum(axis=1) == self.photons
 
-    def _fixed_preimages(self, rows: np.ndarray) -> np.ndarray:
+    def fixed_preimages(self, rows: np.ndarray) -> np.ndarray:
         return (np.flatnonzero(rows.view(bool)) % self.modes).reshape(len(rows), self.photons)
 
-    def _uniform_preimages(self, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        return self._fixed_preimages(rows)
+    def uniform_preimages(self, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        return self.fixed_preimages(rows)
 
     def _remedy(self, rows: np.ndarray) -> str:
         weights = np.unique(rows.sum(axis=1))

@@ -11,15 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bosonlab import _checks
+from bosonlab.born.lifts import LIFTS
 from bosonlab.born.readouts import ranks
-from bosonlab.born.words import row_keys
+from bosonlab.born.readouts.rows import MAX_CELLS, RowIndex, as_rows
 from bosonlab.optics.outcomes import collision_free
 
-LIFTS = ("deterministic", "stochastic", "guided")
-GUIDED_DRAWS = 8
-MAX_BITS = 100_000
 MAX_LISTED = 1_000_000  # outcomes that are ever enumerated
-MAX_CELLS = 200_000_000  # entries in a table of patterns or bits
 MAX_AMPLITUDES = 5_000_000  # modes × photons of a circuit that can be built
 
 # A kind's class lives in the module of the same name.
@@ -111,7 +108,7 @@ class Readout:
     @property
     def onto(self) -> bool | None:
         """Whether every string of bits can come out; None if that is too hard to decide."""
-        return len(np.unique(self._index[0])) == 2**self.bits
+        return len(np.unique(self._index.keys)) == 2**self.bits
 
     @property
     def listable(self) -> bool:
@@ -167,25 +164,24 @@ class Readout:
         _checks.choice("The lift", how, LIFTS)
         rows, random = self._as_rows(bits), _checks.generator(rng)
         self.require_reachable(rows)
-        if how == "deterministic":
-            return self._fixed_preimages(rows)
-        if how == "stochastic":
-            return self._uniform_preimages(rows, random)
-        tiles: Any = getattr(model, "tiles", ())
-        if len(tiles) != 1 or tiles[0].readout != self:
-            raise ValueError("model must be a one-tile model with this readout, to guide the lift.")
-        draws = self._uniform_preimages(np.repeat(rows, GUIDED_DRAWS, axis=0), random)
-        weights = tiles[0].outcome_probabilities(draws).reshape(len(rows), GUIDED_DRAWS)
-        chosen = (weights / random.exponential(size=weights.shape)).argmax(axis=1)  # the exponential race
-        return draws[np.arange(len(rows)) * GUIDED_DRAWS + chosen]
+        return LIFTS[how](self, rows, model, random)
+
+    def fixed_preimages(self, rows: np.ndarray) -> np.ndarray:
+        """For lifts: the same outcome every time for each row. The rows must be reachable."""
+        return self._index.outcomes[self._index.runs(rows)[0]]
+
+    def uniform_preimages(self, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """For lifts: a uniform draw among each row's outcomes. The rows must be reachable."""
+        start, count = self._index.runs(rows)
+        return self._index.outcomes[start + random.integers(count)]
 
     def preimages(self, row: Any, limit: int = 1000) -> np.ndarray:
         """Return up to `limit` outcomes that are read as `row`: the first by rank, else random ones."""
         rows = as_rows("row", [row], self.bits)
         limit = _checks.whole("limit", limit, 1, MAX_LISTED)
         if self.listable:
-            (start,), (count,) = self._runs(rows)
-            return self._index[1][start : start + min(count, limit)].copy()
+            (start,), (count,) = self._index.runs(rows)
+            return self._index.outcomes[start : start + min(count, limit)].copy()
         if not self._reaches(rows)[0]:
             return np.empty((0, self.photons), np.int64)
         draws = self.lift(np.repeat(rows, limit, axis=0), "stochastic", rng=0)
@@ -266,48 +262,13 @@ class Readout:
         return f"the level Readout.rank({modes}, {photons}, bits={self.bits})"
 
     @cached_property
-    def _index(self) -> tuple[np.ndarray, np.ndarray]:
-        """The key of every outcome's row, in order, and the outcomes in that order."""
+    def _index(self) -> RowIndex:
         if self.keeps_collisions and not self.listable:
             raise ValueError(
                 f"This {self} has over {MAX_LISTED:,} outcomes, too many to search for preimages. "
                 "It needs none: fit trains it with no lift."
             )
-        outcomes = self.outcomes()
-        keys = row_keys(self._read(outcomes))
-        order = np.argsort(keys, kind="stable")
-        return keys[order], outcomes[order]
-
-    def _runs(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where each row's preimages start in the index, and how many they are."""
-        known, keys = self._index[0], row_keys(rows)
-        start = np.searchsorted(known, keys)
-        return start, np.searchsorted(known, keys, "right") - start
+        return RowIndex.of(outcomes := self.outcomes(), self._read(outcomes))
 
     def _reaches(self, rows: np.ndarray) -> np.ndarray:
-        return self._runs(rows)[1] > 0
-
-    def _fixed_preimages(self, rows: np.ndarray) -> np.ndarray:
-        return self._index[1][self._runs(rows)[0]]
-
-    def _uniform_preimages(self, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        start, count = self._runs(rows)
-        return self._index[1][start + random.integers(count)]
-
-
-def as_rows(name: str, rows: Any, width: int | None = None) -> np.ndarray:
-    """Return rows given as sequences of 0 and 1, or as strings such as "0110", as a read-only array."""
-    if not isinstance(rows, np.ndarray) or rows.dtype.kind in "OU":
-        try:
-            rows = [[*map(int, "".join(row.split()))] if isinstance(row, str) else list(row) for row in rows]
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"{name} must be made of 0 and 1, as in '0110' or [0, 1, 1, 0].") from error
-        if len(widths := sorted({len(row) for row in rows})) > 1:
-            raise ValueError(f"{name} must have one width, but has rows of {widths[0]} and {widths[-1]} bits.")
-    checked = _checks.bit_rows(name, rows, width).copy()
-    if not 0 < checked.size <= MAX_CELLS or checked.shape[1] > MAX_BITS:
-        raise ValueError(
-            f"{name} must hold 1 to {MAX_CELLS:,} bits, at most {MAX_BITS:,} a row, but has shape {checked.shape}."
-        )
-    checked.flags.writeable = False
-    return checked
+        return self._index.runs(rows)[1] > 0

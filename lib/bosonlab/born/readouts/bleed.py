@@ -16,8 +16,9 @@ import numpy as np
 
 from bosonlab import _checks
 from bosonlab.born.readouts import ranks
-from bosonlab.born.readouts.base import Readout, as_rows
+from bosonlab.born.readouts.base import Readout
 from bosonlab.born.readouts.rank import MAX_RANKED_BITS, Rank, by_rejection
+from bosonlab.born.readouts.rows import as_rows
 
 MAX_BASE_PHOTONS = 500
 MAX_DILUTION = 1000
@@ -159,10 +160,10 @@ class Bleed(Readout):
     def _remedy(self, rows: np.ndarray) -> str:
         return "level 2 of this tower, tower[1]"
 
-    def _fixed_preimages(self, rows: np.ndarray) -> np.ndarray:
-        return self._carry_up(self._base._fixed_preimages(rows))
+    def fixed_preimages(self, rows: np.ndarray) -> np.ndarray:
+        return self._carry_up(self._base.fixed_preimages(rows))
 
-    def _uniform_preimages(self, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    def uniform_preimages(self, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Draw among every level's candidates for rules (b) and (c), and keep those read by that rule."""
         totals = [ranks.count(shape.modes, shape.photons) for shape in self._shapes[::-1]][::-1]
         numbers = ranks.from_bits(rows, ranks.limbs_for(2 * max(totals[-1], 2**self.bits)))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from bosonlab import _checks
-from bosonlab.born.readouts.base import Readout, as_rows
+from bosonlab.born.readouts.base import Readout
+from bosonlab.born.readouts.rows import as_rows
 from bosonlab.born.words import pack
 
 MAX_PHOTONS = 10_000

@@ -13,10 +13,11 @@ import numpy as np
 
 from bosonlab import _checks
 from bosonlab.born.readouts import ranks
-from bosonlab.born.readouts.base import MAX_CELLS, Readout
+from bosonlab.born.readouts.base import Readout
 from bosonlab.born.readouts.bleed import MAX_BASE_PHOTONS
 from bosonlab.born.readouts.parity import xor_patterns
 from bosonlab.born.readouts.rank import MAX_RANKED_BITS
+from bosonlab.born.readouts.rows import MAX_CELLS
 
 
 @lru_cache(maxsize=16)
@@ -87,7 +88,7 @@ class ParityLevel(Readout):
         level = next(w for w in range(1, self.bits + 1) if (self.base_photons + w - 1) * w >= heaviest)
         return f"level {level} of this tower, tower[{level - 1}]"
 
-    def _fixed_preimages(self, rows: np.ndarray) -> np.ndarray:
+    def fixed_preimages(self, rows: np.ndarray) -> np.ndarray:
         """Deal a row's ones to the photons: singly if level 1 can, else `level` each. The rest go dark."""
         ends, base = _ends(self.bits, self.base_photons), self.base_photons
         shots = np.tile(self.dark_modes, (len(rows), 1))

@@ -50,10 +50,10 @@ class Rank(Readout):
     def _reaches(self, rows: np.ndarray) -> np.ndarray:
         return np.ones(len(rows), bool) if self.onto else ranks.below(self._numbers(rows), self._total)
 
-    def _fixed_preimages(self, rows: np.ndarray) -> np.ndarray:
+    def fixed_preimages(self, rows: np.ndarray) -> np.ndarray:
         return self._outcomes_at(self._numbers(rows))
 
-    def _uniform_preimages(self, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    def uniform_preimages(self, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
         numbers = self._numbers(rows)
 
         def propose(waiting: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

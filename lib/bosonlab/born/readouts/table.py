@@ -9,8 +9,9 @@ import numpy as np
 
 from bosonlab import _checks
 from bosonlab.born.readouts import ranks
-from bosonlab.born.readouts.base import MAX_BITS, MAX_CELLS, MAX_LISTED, Readout, as_rows
+from bosonlab.born.readouts.base import MAX_LISTED, Readout
 from bosonlab.born.readouts.rank import Rank
+from bosonlab.born.readouts.rows import MAX_BITS, MAX_CELLS, as_rows
 
 MAX_PHOTONS = 100
 

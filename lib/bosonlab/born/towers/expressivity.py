@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
 
+from bosonlab._checks import Progress
 from bosonlab._threads import serial_blas
 from bosonlab.born.model import Model
-from bosonlab.born.optimiser import Adam
 from bosonlab.born.readouts import Readout, ranks
 from bosonlab.born.tile import Tile
 from bosonlab.born.towers import universal
+from bosonlab.born.training.optimiser import Adam
 from bosonlab.born.words import all_rows, row_numbers
 from bosonlab.optics.isometries import nearest_isometry, random_isometry
 from bosonlab.optics.noise import Noise
@@ -34,7 +35,7 @@ Output = Callable[[np.ndarray], tuple[np.ndarray, Callable[[np.ndarray], np.ndar
 
 
 def best_fits(
-    tower: "Tower", target: np.ndarray, progress: Callable[[float, str], None] | None, random: np.random.Generator
+    tower: "Tower", target: np.ndarray, progress: Progress | None, random: np.random.Generator
 ) -> pd.DataFrame:
     if tower.bits > MAX_BITS:
         raise ValueError(f"best_fits takes towers of at most {MAX_BITS} bits, but this one has {tower.bits}.")

@@ -100,7 +100,7 @@ class Tower(Sequence[Readout]):
         Returns {index: model}. It begins at the first level that reaches every row.
         To stop early, climb a slice such as `tower[:3]`.
         """
-        from bosonlab.born.training import fit
+        from bosonlab.born.training.fitting import fit
         from bosonlab.tables.dataset import as_dataset
 
         data, random = as_dataset(data), _checks.generator(rng)
@@ -125,7 +125,9 @@ class Tower(Sequence[Readout]):
         isometry[found[0], 0] = np.sqrt(target)
         return Model((Tile(isometry, self[-1]),))
 
-    def best_fits(self, probabilities: ArrayLike, *, progress: Any = None, rng: _checks.Seed = None) -> "pd.DataFrame":
+    def best_fits(
+        self, probabilities: ArrayLike, *, progress: _checks.Progress | None = None, rng: _checks.Seed = None
+    ) -> "pd.DataFrame":
         """Return the least total variation to a small distribution that a search finds at each level."""
         from bosonlab.born.towers.expressivity import best_fits
 

@@ -10,9 +10,9 @@ from itertools import combinations
 import numpy as np
 
 from bosonlab.born.baselines import mutual_information, pair_counts
-from bosonlab.born.loss import Loss
 from bosonlab.born.readouts import Readout
 from bosonlab.born.tile import Tile
+from bosonlab.born.training.loss import Loss
 from bosonlab.born.words import Words
 from bosonlab.optics.isometries import nearest_isometry
 

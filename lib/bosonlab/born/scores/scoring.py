@@ -1,7 +1,6 @@
 """Scoring a model on held-out rows, on what it really emits, beside classical baselines."""
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -11,14 +10,14 @@ import pandas as pd
 from bosonlab import _checks
 from bosonlab._threads import serial_blas
 from bosonlab.born.baselines import ChowLiu, IndependentBits, pair_counts
-from bosonlab.born.card import FLOOR, MODEL, TWIN, Score, write_verdict
 from bosonlab.born.kernels import flip_rate
 from bosonlab.born.mmd import Discrepancy, Reference, usual_weight
 from bosonlab.born.model import Model
-from bosonlab.born.parity_scores import distance_from_twin, parity_discrepancy, parity_moments
-from bosonlab.born.rbm import RBM
+from bosonlab.born.scores.card import FLOOR, MODEL, TWIN, Score, write_verdict
+from bosonlab.born.scores.from_parities import distance_from_twin, parity_discrepancy, parity_moments
+from bosonlab.born.scores.rbm import RBM
+from bosonlab.born.scores.twin import train_twin, without_interference
 from bosonlab.born.tile import Tile
-from bosonlab.born.twin import train_twin, without_interference
 from bosonlab.born.words import copied_share, distance_counts, distinct_rows, row_keys
 from bosonlab.tables.dataset import as_dataset
 
@@ -33,7 +32,7 @@ def score(
     train: Any = None,
     *,
     samples: int = 10_000,
-    progress: Callable[[float, str], None] | None = None,
+    progress: _checks.Progress | None = None,
     rng: _checks.Seed = 0,
 ) -> Score:
     """Score `model` on the held-out rows `test`. The baselines are fitted to `train`, and left out without it.
@@ -44,7 +43,8 @@ def score(
         raise ValueError(f"model must be a Model, from fit or load, but got {type(model).__name__}.")
     rows, random = as_dataset(test, model.encoding).bits, _checks.generator(rng)
     training = None if train is None else as_dataset(train, model.encoding)
-    samples, report = (_checks.whole("samples", samples, 100, 10**6), progress or (lambda fraction, label: None))
+    samples = _checks.whole("samples", samples, 100, 10**6)
+    report = progress or (lambda fraction, label: None)
     usual, bits = usual_weight(model.bits), model.bits
     weights = [usual, *(weight for weight in (usual / 2, 2 * usual, 4 * usual) if weight < 0.45 * bits)]
     reference = Reference(rows, [flip_rate(bits, weight) for weight in weights])

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from bosonlab.born.centres import as_signs, nearest
-from bosonlab.born.design import MODES, PHOTONS, Design
-from bosonlab.born.flips import flip_isometry, flip_readouts
-from bosonlab.born.loss import Loss, TileParities
 from bosonlab.born.readouts import Readout
-from bosonlab.born.strategy import kept_shots
 from bosonlab.born.tile import Tile
+from bosonlab.born.training.centres import as_signs, nearest
+from bosonlab.born.training.design import MODES, PHOTONS, Design
+from bosonlab.born.training.flips import flip_isometry, flip_readouts
+from bosonlab.born.training.loss import Loss, TileParities
+from bosonlab.born.training.strategy import kept_shots
 from bosonlab.born.words import SlicedRows
 from bosonlab.optics.chip import Chip
 from bosonlab.optics.isometries import complex_normal, nearest_isometry

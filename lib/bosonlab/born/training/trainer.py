@@ -1,8 +1,7 @@
-"""Training: `fit`, and the `Trainer` that takes it a step at a time."""
+"""The `Trainer`: drafts, gradient steps and checks, a step at a time."""
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,15 +9,16 @@ import numpy as np
 
 from bosonlab import __version__, _checks
 from bosonlab._threads import serial_blas
-from bosonlab.born.chip_design import ChipDesign
-from bosonlab.born.design import CentreDesign
 from bosonlab.born.kernels import Kernel, as_kernel
-from bosonlab.born.loss import Loss
 from bosonlab.born.model import Model
-from bosonlab.born.optimiser import Adam
 from bosonlab.born.readouts import Readout
-from bosonlab.born.strategy import Given, Strategy
 from bosonlab.born.tile import Tile
+from bosonlab.born.training.chip_design import ChipDesign
+from bosonlab.born.training.design import CentreDesign
+from bosonlab.born.training.given import Given
+from bosonlab.born.training.loss import Loss
+from bosonlab.born.training.optimiser import Adam
+from bosonlab.born.training.strategy import Strategy
 from bosonlab.born.words import SlicedRows, Words
 from bosonlab.optics.chip import Chip
 from bosonlab.optics.isometries import nearest_isometry
@@ -40,9 +40,8 @@ class Trainer:
     and `steps` is the number of steps planned.
 
     >>> trainer = Trainer([[1, 1, 0], [0, 1, 1]], readout=Readout.bare(3, 2), steps=5, rng=0)
-    >>> while not trainer.done:
-    ...     loss = trainer.step()
-    >>> len(trainer.model.history)
+    >>> loss = trainer.step()
+    >>> len(trainer.finish().history)
     5
     """
 
@@ -62,19 +61,15 @@ class Trainer:
         rng: _checks.Seed = None,
     ) -> None:
         chip = getattr(device, "chip", device)
-        for name, value, kind in [("readout", readout, Readout), ("start", start, Model), ("device", chip, Chip)]:
-            if value is not None and not isinstance(value, kind):
-                raise ValueError(f"{name} must be a {kind.__name__} or None, but got {type(value).__name__}.")
+        _checks.optional("readout", readout, Readout)
+        _checks.optional("start", start, Model)
+        _checks.optional("device", chip, Chip)
         noise = chip.noise if chip and noise is None else noise
         dataset = as_dataset(data, start.encoding if start and start.encoding != Encoding.plain(start.bits) else None)
         drawn = int(_checks.generator(rng).integers(2**63))
         seed = int(rng) if isinstance(rng, int | np.integer) else drawn
-        self._rng, self._encoding, self._earlier = (
-            np.random.default_rng(seed),
-            dataset.encoding,
-            start.history if start else (),
-        )
-
+        self._rng, self._encoding = np.random.default_rng(seed), dataset.encoding
+        self._earlier = start.history if start else ()
         with serial_blas():
             if readout is not None or start is not None:
                 strategy: Strategy = Given(dataset.bits, readout, start, lift, chip, noise, self._rng)
@@ -135,6 +130,14 @@ class Trainer:
                 raise
         return self.history[-1]
 
+    def finish(self, progress: _checks.Progress | None = None) -> Model:
+        """Take the steps that are left, and return the model. `progress(fraction, label)` may raise to stop."""
+        while not self.done:
+            self.step()
+            if progress:
+                progress(len(self.history) / self.steps, f"Step {len(self.history):,} of {self.steps:,}")
+        return self.model
+
     def extend(self, steps: int) -> None:
         """Plan `steps` more steps."""
         steps = _checks.whole("steps", steps, 1, MAX_STEPS)
@@ -188,55 +191,14 @@ class Trainer:
         """Return the models' losses on the same words and sign vectors, so that they compare closely."""
         losses = [Loss(tiles, self._post_selected) for tiles in models]
         words, key = self._words(batches * losses[0].batch_size), self._rng.integers(2**63)
+        circuits = ([tile.isometry for tile in tiles] for tiles in models)
         return [
-            loss([tile.isometry for tile in tiles], words, rows, np.random.default_rng(key), gradient=False)[0]
-            for loss, tiles in zip(losses, models, strict=True)
+            loss(isometries, words, rows, np.random.default_rng(key), gradient=False)[0]
+            for loss, isometries in zip(losses, circuits, strict=True)
         ]
 
     def _words(self, count: int) -> Words:
         return self._kernel.words(len(self._strategy.fitted.columns), count, self._rng)
-
-
-def fit(
-    data: Any,
-    *,
-    readout: Readout | None = None,
-    lift: str | None = None,
-    device: Any = None,
-    kernel: Kernel | float | None = None,
-    steps: int | None = None,
-    start: Model | None = None,
-    noise: Noise | None = None,
-    loss: str = "auto",
-    rate: float | None = None,
-    progress: bool = True,
-    rng: _checks.Seed = None,
-) -> Model:
-    """Train a Born machine on a Dataset, DataFrame or 0/1 array. Ctrl-C returns the best model so far.
-
-    - `readout`: train one circuit with this readout. Without it, tiles and patterns are chosen from the data.
-    - `lift`: "deterministic", "stochastic" or "guided", for a readout that needs one.
-    - `device`: make every tile fit this device, and train for the shots and the noise that it gives.
-    - `kernel`: a `Kernel`, or the mean word weight of a Gaussian one.
-    - `steps`, `rate`: how many steps to take, and about how far one can move a column of V.
-    - `start`: a model to go on from.
-    - `noise`: the `Noise` to train for.
-    - `loss`: "post-selected" (exact, on the shots kept) or "all-shots" (the paper's). "auto" prefers the first.
-
-    >>> from bosonlab import examples
-    >>> fit(examples.bars_and_stripes(3), progress=False, rng=0).sample(5, rng=1).shape
-    (5, 9)
-    """
-    from tqdm.auto import tqdm
-
-    circuit: dict[str, Any] = {"readout": readout, "lift": lift, "device": device, "start": start, "noise": noise}
-    trainer = Trainer(data, kernel=kernel, steps=steps, loss=loss, rate=rate, rng=rng, **circuit)
-    bar = tqdm(total=trainer.steps, desc="Training", unit="step", leave=False, delay=0.5, disable=not progress)
-    with bar, suppress(KeyboardInterrupt):
-        while not trainer.done:
-            bar.set_postfix_str(f"MMD² {trainer.step():.2g}", refresh=False)
-            bar.update()
-    return trainer.model
 
 
 def _post_selects(tiles: list[Tile], loss: str) -> bool:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from bosonlab.born.flips import flip_isometry, is_flip_readout, sharpness
 from bosonlab.born.kernels import Kernel
 from bosonlab.born.mmd import mmd
 from bosonlab.born.model import Model
 from bosonlab.born.tile import Tile
-from bosonlab.born.training import Trainer
+from bosonlab.born.training.flips import flip_isometry, is_flip_readout, sharpness
+from bosonlab.born.training.trainer import Trainer
 from bosonlab.tables.dataset import Dataset
 
 
@@ -42,13 +42,10 @@ def train_twin(model: Model, train: Dataset, rng: np.random.Generator, report: C
                 V = flip_isometry(tile.readout, np.clip((1 - sharpness([tile])) / 2, 0, 0.49), False, rng)
                 tiles[index] = replace(tiles[index], isometry=V)
         starts = [tiles]
-    twins = []
-    for number, start in enumerate(starts):
+    twins: list[Model] = []
+    for start in starts:
         trainer = Trainer(
             train, start=replace(model, tiles=start, history=()), rate=made.get("rate"), rng=rng, **options
         )
-        while not trainer.done:
-            trainer.step()
-            report((number + len(trainer.history) / trainer.steps) / len(starts))
-        twins.append(trainer.model)
+        twins.append(trainer.finish(lambda share, _: report((len(twins) + share) / len(starts))))
     return twins[0] if len(twins) == 1 else min(twins, key=lambda twin: mmd(twin.sample(5000, rng=rng), train).value)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bosonlab.born.centres import Centres, as_signs, nearest, voted_centres
-from bosonlab.born.flips import flip_isometry, flip_readouts, sharpness
 from bosonlab.born.kernels import Kernel
 from bosonlab.born.mmd import usual_weight
 from bosonlab.born.model import Model
 from bosonlab.born.readouts import Readout
-from bosonlab.born.strategy import MAX_TARGET_ROWS, Strategy
 from bosonlab.born.tile import Tile
+from bosonlab.born.training.centres import Centres, as_signs, nearest, voted_centres
+from bosonlab.born.training.flips import flip_isometry, flip_readouts, sharpness
+from bosonlab.born.training.strategy import MAX_TARGET_ROWS, Strategy
 from bosonlab.born.words import SlicedRows, copied_share, distinct_rows, row_keys
 from bosonlab.optics.noise import Noise
 

@@ -7,6 +7,7 @@ from textwrap import fill
 import numpy as np
 import pandas as pd
 
+from bosonlab._text import duration
 from bosonlab.born.mmd import Discrepancy
 from bosonlab.born.model import Model
 
@@ -116,7 +117,7 @@ def write_verdict(
             f"Its rows stay closer to the training rows than new rows do: {nearest:.1f} bits from the nearest, "
             f"against {test.nearest:.1f}."
         )
-    time = _duration(1000 * seconds_a_row)
+    time = duration(1000 * seconds_a_row)
     sentences.append(
         f"This computer simulates 1,000 rows in {time}, so there is no quantum advantage."
         if sampled
@@ -131,10 +132,3 @@ def write_verdict(
 def _listed(names: list[str]) -> str:
     *others, last = [f"the {name}" if name in ("RBM", TWIN, FLOOR) else name for name in names]
     return f"{', '.join(others)} and {last}" if others else last
-
-
-def _duration(seconds: float) -> str:
-    for unit, length in [("years", 3.156e7), ("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1)]:
-        if seconds >= 2 * length:
-            return f"{seconds / length:.3g} {unit}"
-    return f"{float(f'{1000 * seconds:.2g}'):g} ms"
