@@ -58,6 +58,12 @@ class CalmLayout(JSComponent):
     _esm = (ASSETS / "layout.js").read_text(encoding="utf-8")
 
 
+class ConnectionWatch(JSComponent):
+    """Offers to reload when the connection drops. Panel's notifications would keep each session in memory."""
+
+    _esm = (ASSETS / "connection.js").read_text(encoding="utf-8")
+
+
 class Dashboard:
     """One visitor's page."""
 
@@ -74,7 +80,7 @@ class Dashboard:
         self.page = pmui.Page(
             title="bosonlab",
             site_url="",
-            header=[self._menu, ListKeys(margin=0), CalmLayout(margin=0)],
+            header=[self._menu, ListKeys(margin=0), CalmLayout(margin=0), ConnectionWatch(margin=0)],
             main=[column(*self._slots.values(), gap=0, margin=(12, 24, 24, 24))],
             main_width=1800,
             theme_config=_THEME,

@@ -3,7 +3,8 @@
 import asyncio
 import io
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from bosonlab import plots
+from bosonlab._text import figure
 from bosonlab.tables.writer import to_csv
 
 ASSETS = Path(__file__).parent / "assets"
@@ -22,7 +24,7 @@ CARD = {"border": "1px solid var(--mui-palette-divider)", "border-radius": "12px
 # Panel hides a scroll button in each column, which would take a gap or a grid cell.
 _COLUMN = """.scroll-button { display: none }
 :host([class*="card-"]) { align-self: stretch !important; height: auto !important }"""
-_SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_LETTERS = 100, 40, 300
+_SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_LETTERS, _ROWS_IN_SIGHT = 100, 40, 300, 9
 
 
 def prose(html: str = "", **options: Any) -> Any:
@@ -36,9 +38,9 @@ def column(*parts: Any, gap: int = 12, styles: Mapping[str, str] | None = None, 
     return pn.Column(*parts, styles=styles, stylesheets=[_COLUMN], **FILL | options)
 
 
-def row(*parts: Any, least: int = 380, **options: Any) -> Any:
-    """Put parts side by side in equal widths, and under each other when that leaves less than `least` pixels."""
-    tracks = f"repeat(auto-fit, minmax(min({least}px, 100%), 1fr))"
+def row(*parts: Any, least: int = 380, most: int = 6, **options: Any) -> Any:
+    """Put up to `most` parts side by side in equal widths; fewer when that leaves less than `least` pixels."""
+    tracks = f"repeat(auto-fit, minmax(min(max({least}px, 100% / {most + 1}), 100%), 1fr))"
     grid = column(*parts, styles={"display": "grid", "grid-template-columns": tracks})
     return column(grid, **options)  # a grid's own `display` would defeat `visible`
 
@@ -173,11 +175,12 @@ class Figure(_Result):
         import holoviews as hv  # late, so that the first screen does not wait for it
 
         if self._pipe is None:
-            pipe = hv.streams.Pipe(data=figure)
+            pipe = hv.streams.Pipe(data=plots.style.with_fixed_legend(figure))
             self.show(hv.DynamicMap(lambda data: data, streams=[pipe]))
             self._pipe = pipe
         else:
-            self._pipe.send(figure)
+            with _unfrozen():
+                self._pipe.send(figure)
         self.value = figure
 
     def _file(self) -> bytes:
@@ -185,9 +188,13 @@ class Figure(_Result):
 
 
 class Table(_Result):
-    """A card with the first rows and columns of a DataFrame, and all of it as CSV. The index is not shown."""
+    """A card with the first rows and columns of a DataFrame, and all of it as CSV. The index is not shown.
 
-    def __init__(self, title: str, caption: str = "", empty: str = "Working…") -> None:
+    Numbers are set for reading, unless they are a table's own cells and `verbatim`.
+    """
+
+    def __init__(self, title: str, caption: str = "", empty: str = "Working…", *, verbatim: bool = False) -> None:
+        self._verbatim = verbatim
         super().__init__(title, caption, empty, prose(), "csv")
 
     def show(self, frame: pd.DataFrame | None, caption: str | None = None) -> None:
@@ -196,22 +203,37 @@ class Table(_Result):
         if frame is None:
             return
         part = frame.iloc[:_SHOWN_ROWS, :_SHOWN_COLUMNS]
-        head = "".join(f"<th>{_cell(name)}</th>" for name in part.columns)
+        head = "".join(f"<th>{_cell(name, True)}</th>" for name in part.columns)
         body = "".join(
-            f"<tr>{''.join(f'<td>{_cell(cell)}</td>' for cell in cells)}</tr>"
+            f"<tr>{''.join(f'<td>{_cell(cell, self._verbatim)}</td>' for cell in cells)}</tr>"
             for cells in part.astype(object).to_numpy().tolist()
         )
         html = f'<div class="scroll" tabindex="0"><table><thead><tr>{head}</thead><tbody>{body}</table></div>'
         if part.shape != frame.shape:
             html += f'<p class="caption">The CSV has all {len(frame):,} rows and {frame.shape[1]:,} columns.</p>'
+        elif len(frame) > _ROWS_IN_SIGHT:
+            html += f'<p class="caption">Scroll for all {len(frame)} rows.</p>'
         self._pane.object = html
 
     def _file(self) -> bytes:
         return to_csv(self.value).encode("utf-8-sig")  # the mark tells spreadsheets that it is UTF-8
 
 
-def _cell(value: Any) -> str:
-    text = "" if pd.isna(value) is True else f"{value:.6g}" if isinstance(value, float) else str(value)
+@contextmanager
+def _unfrozen() -> Iterator[None]:
+    """Keep HoloViews from freezing the page's models: Bokeh would then walk through them all, for 0.1 s."""
+    models = pn.state.curdoc.models
+    models.freeze = nullcontext
+    try:
+        yield
+    finally:
+        del models.freeze
+
+
+def _cell(value: Any, verbatim: bool) -> str:
+    text = (
+        "" if pd.isna(value) is True else figure(value) if type(value) in (int, float) and not verbatim else str(value)
+    )
     return escape(text if len(text) <= _SHOWN_LETTERS else text[:_SHOWN_LETTERS] + "…")
 
 

@@ -29,7 +29,6 @@ from bosonlab_app.state import State
 
 USUAL_PORT = 5006
 _COOKIE = "bosonlab-visitor"
-_LOST = "The connection to the server was lost. Reload the page: your table, model and jobs are kept."
 _open: set[Dashboard] = set()
 
 
@@ -59,7 +58,6 @@ def serve(
     warnings.simplefilter("ignore", TableWarning)  # the page shows them, and the log needs no visitor's text
     logging.getLogger("asyncio").addFilter(_is_news)
     sys.setswitchinterval(0.001)  # the event loop waits less for a job's Python code
-    pn.extension(notifications=True, disconnect_notification=_LOST)
     server = listen(
         lambda: _visit(upload_megabytes, shared=not local or bool(origins)),
         ports,

@@ -1,10 +1,13 @@
 """Where a visitor's table comes from, how to read it, and the line of Python that does the same."""
 
+import hashlib
+import json
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
 import bosonlab as bl
+from bosonlab import _checks
 from bosonlab.tables import Dataset
 from bosonlab_app import limits
 
@@ -26,6 +29,10 @@ def call(function: str, *arguments: str, **options: Any) -> str:
     return f"{function}({', '.join([*arguments, *keywords])})"
 
 
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
 @cache
 def _example(key: str) -> Dataset:
     _, function, arguments = EXAMPLES[key]
@@ -42,6 +49,26 @@ class Source:
     filename: str = ""
     options: dict[str, Any] = field(default_factory=dict)
     image_width: int = 0
+    digest: str = ""  # of the uploaded file, which another tab may replace
+
+    @classmethod
+    def linked(cls, example: str, options: str) -> "Source":
+        """Return the example that a link names, with the options as `link` wrote them."""
+        if example not in EXAMPLES:
+            raise ValueError(f"There is no example table {example!r:.60}.")
+        try:
+            given = {"drop": [], "columns": {}, "image_width": 0} | json.loads(options[: limits.URL_TEXT] or "{}")
+            drop, columns = [*map(str, given["drop"])], {**given["columns"]}
+        except (ValueError, TypeError, RecursionError) as error:
+            raise ValueError("The table's options cannot be read.") from error
+        chosen = {name: value for name, value in [("drop", drop), ("columns", columns)] if value}
+        return cls(example, "", chosen, _checks.whole("image_width", given["image_width"], 0, limits.TABLE.bits))
+
+    def link(self) -> dict[str, str | None]:
+        """Return what the URL holds: an example and its options, but nothing of an upload."""
+        options = self.options | ({"image_width": self.image_width} if self.image_width else {})
+        text = json.dumps(options, separators=(",", ":")) if options and self.example else None
+        return {"data.example": self.example, "data.options": text}
 
     @property
     def name(self) -> str:
@@ -59,7 +86,7 @@ class Source:
             table, source = data.decode(), f"{source}.decode()"
             if function == "commuters":  # its numbers can be binned afresh only from the raw table
                 table, source = bl.examples.commuters_table(), "bl.examples.commuters_table()"
-        elif content is None:
+        elif content is None or self.digest not in ("", digest(content)):
             raise ValueError("The server no longer has that file. Upload it again.")
         else:
             table, source = content, repr(self.filename)

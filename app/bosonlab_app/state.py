@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
@@ -15,7 +15,7 @@ import bosonlab as bl
 from bosonlab.tables import Dataset
 from bosonlab_app import limits
 from bosonlab_app.folders import Folder
-from bosonlab_app.sources import EXAMPLES, Source
+from bosonlab_app.sources import Source
 
 _CARRIED = "data data_name data_code source model model_code model_data level level_code".split()  # noqa: SIM905
 SPLIT = "train, test = data.split(0.8, rng=0)"
@@ -45,6 +45,7 @@ class State(param.Parameterized):
         self.model_code: list[str] = []
         self.level_code: list[str] = []
         self.model_data: str | None = None  # fingerprint of the table it was trained on; None if unknown
+        self.link_problems: list[str] = []  # for the first view to show
         self._location = location
         self.query = dict(parse_qsl(location.search[1:], keep_blank_values=True)[:100]) if location else {}
         self._split = lru_cache(1)(lambda data: data.split(0.8, rng=0))
@@ -63,8 +64,7 @@ class State(param.Parameterized):
     def use_data(self, data: Dataset, name: str, code: Sequence[str], source: Source | None = None) -> None:
         """Share a table. `code` defines `data`."""
         self.data_name, self.data_code, self.source = name, list(code), source
-        example = source.example if source else None
-        self.link({"data.example": example})
+        self.link((source or Source(None)).link())
         self.data = data
         if source:
             self.folder.write("source.json", json.dumps(asdict(source)).encode())
@@ -116,17 +116,20 @@ class State(param.Parameterized):
                 model = None
             self.model_code, self.model_data, self.model = about["code"], about["data"], model
         if self.data is None:
-            source, example = self._kept_source(), self.query.get("data.example")
-            if example in EXAMPLES and example != source.example:
-                source = Source(example, source.filename)
-            try:
-                data, line = source.read(None if source.example else self.folder.read("upload"))
-            except ValueError:  # the upload is gone, or the limits are lower than they were
-                data, line = (source := Source()).read(None)
+            source, data, line = self._first_table(Source(**json.loads(self.folder.read("source.json") or "{}")))
             self.data_name, self.data_code, self.source, self.data = source.name, [line], source, data
 
-    def _kept_source(self) -> Source:
-        return Source(**json.loads(self.folder.read("source.json") or "{}"))
+    def _first_table(self, kept: Source) -> tuple[Source, Dataset, str]:
+        if example := self.query.get("data.example"):
+            try:
+                linked = Source.linked(example, self.query.get("data.options", ""))
+                return replace(linked, filename=kept.filename, digest=kept.digest), *linked.read(None)
+            except ValueError as error:
+                self.link_problems.append(str(error))
+        try:
+            return kept, *kept.read(None if kept.example else self.folder.read("upload"))
+        except ValueError:  # the upload is gone, or the limits are lower than they were
+            return Source(), *Source().read(None)
 
 
 def _fingerprint(data: Dataset) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import threading
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
@@ -23,6 +24,8 @@ Action = Callable[[], Awaitable[Any]]
 UNEXPECTED = "That failed unexpectedly. The server's log has the details."
 _SHARED = {"data": "The table", "model": "The model", "level": "The chosen level"}
 _STICKY = {"position": "sticky", "top": "0", "z-index": "5", "background": "var(--mui-palette-background-paper)"}
+# Where they stand beside the results, the controls stay in sight while those scroll.
+_IN_REACH = "@media (min-width: 800px) { :host { position: sticky; top: 0; z-index: 6; padding-top: 6px } }"
 _BEAT = 0.3  # seconds between reports of progress
 _SETTLE = 0.1  # seconds; Panel delivers a typed value a little later than the click that follows it
 
@@ -49,7 +52,7 @@ class View(param.Parameterized):
         self._status = pn.Row(self._bar, halt, visible=False, styles={"gap": "12px"}, **FILL)
         self._stop, self._latest, self._turn = threading.Event(), threading.Event(), asyncio.Lock()
         self._overdue, self._changed_meanwhile = False, ""
-        self._link_problems = self._read_link()
+        self._link_problems, state.link_problems = state.link_problems + self._read_link(), []
         for name in self.in_url:
             self.param.watch(self._write_link, name)
         self.panel = self.build()
@@ -75,7 +78,8 @@ class View(param.Parameterized):
         """Put the controls on the left, with `expert` folded under them, and the results on the right."""
         heading = prose(f'<div class="heading"><h1>{self.title}</h1><p class="lead">{self.lead}</p></div>')
         side = [*controls, *([folded("More options", *expert)] if expert else [])]
-        left = column(*side, gap=14, width=290, sizing_mode=None, margin=(6, 0, 0, 0))
+        left = column(*side, gap=14, width=290, sizing_mode=None, margin=0)
+        left.stylesheets = [*left.stylesheets, _IN_REACH]
         notes = column(self._status, self.message, self.staleness, gap=6, styles=_STICKY)
         right = column(notes, *results, folded("Show the code", self._code), styles={"flex": "1 1 420px"})
         body = pn.Row(left, right, styles={"gap": "24px", "flex-wrap": "wrap"}, **FILL)
@@ -107,12 +111,12 @@ class View(param.Parameterized):
         """Return a button that runs `action`."""
         return pmui.Button(label=label, on_click=lambda _: self.run(action), **FILL | options)
 
-    def upload(self, label: str, kinds: str, action: Callable[[str, bytes], Awaitable[Any]]) -> Any:
-        """Return a drop zone that runs `action(filename, content)`."""
-        refused = partial(self.message.show, kind="error")
-        return Upload(
-            label, kinds, self.state.upload_megabytes, lambda *file: self.run(partial(action, *file)), refused
-        )
+    def upload(
+        self, label: str, kinds: str, action: Callable[[str, bytes], Awaitable[Any]], megabytes: float = math.inf
+    ) -> Any:
+        """Return a drop zone that runs `action(filename, content)`. `megabytes` can lower the server's limit."""
+        refused, megabytes = partial(self.message.show, kind="error"), min(megabytes, self.state.upload_megabytes)
+        return Upload(label, kinds, megabytes, lambda *file: self.run(partial(action, *file)), refused)
 
     def download(self, label: str, filename: str, content: Callable[[], bytes], **options: Any) -> Any:
         """Return a button that downloads `content()`, made as a job. It leaves the running action alone."""

@@ -1,5 +1,6 @@
 """Figures in words."""
 
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _UNITS = {"years": 3.156e7, "days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 
 
@@ -13,3 +14,20 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return f"{seconds / length:.3g} {unit}"
     return f"{float(f'{1000 * seconds:.2g}'):g} ms"
+
+
+def figure(number: float) -> str:
+    """Write a number for reading: thousands apart, four digits in a fraction, and a true power of ten.
+
+    >>> figure(25445.0), figure(-0.012346), figure(5.036e23)
+    ('25,445', '−0.01235', '5.04×10²³')
+    """
+    if 1000 <= abs(number) < 1e9:
+        return f"{number:,.0f}".replace("-", "−")
+    return with_power(f"{number:z.4g}" if 1e-4 <= abs(number) < 1000 else f"{number:z.3g}").replace("-", "−")
+
+
+def with_power(text: str) -> str:
+    """Turn a number such as 5e+07 into 5×10⁷."""
+    digits, _, power = text.partition("e")
+    return f"{digits}×10{str(int(power)).translate(_RAISED)}" if power else text

@@ -63,8 +63,9 @@ def one_visitor():
             for rows, bits in [(301, 17), (12_000, 81), (12_000, 805)]:
                 cells = np.random.default_rng(0).choice([b"0", b"1"], (rows, bits))
                 content = b"\n".join(b",".join(line) for line in cells.tolist())
+                (path := Path(folder, f"{bits}-bits.csv")).write_bytes(content)
                 with timed(f"upload of {rows:,} rows of {bits} bits ({len(content) / 1e6:.2g} MB)"):
-                    tab.upload("Upload a table", f"{bits}-bits.csv", content)
+                    tab.view.get_by_label("Upload a table").set_input_files(path)
                     tab.view.locator("dl", has_text=f"{bits}-bits.csv").wait_for()
 
 

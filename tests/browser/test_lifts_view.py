@@ -11,7 +11,7 @@ def comparison(tab):
 
 
 def test_the_example_tells_lifts_apart_and_its_code_reproduces_it(tab):
-    tab.open("lifts", {"lifts.seeds": 1, "lifts.steps": 60}).sees("Trained on a 2×2 Ising magnet")
+    tab.open("lifts", {"lifts.seeds": 2, "lifts.steps": 60}).sees("Trained on a 2×2 Ising magnet. ")
     shown = comparison(tab)["test MMD²"]
     assert 3 * shown["deterministic"] < shown["stochastic"] < shown["independent bits"]
     assert tab.run_code()["table"]["test_mmd2"].tolist() == pytest.approx(shown.tolist(), abs=5.1e-5)
@@ -38,6 +38,6 @@ def test_a_tower_is_swept_and_a_level_that_fails_is_reported(tab):
 
 
 def test_a_long_comparison_stops(tab):
-    tab.open("lifts", {"lifts.seeds": 10, "lifts.steps": 2000}).sees("run 1 of 50")
+    tab.open("lifts", {"lifts.seeds": 10, "lifts.steps": 2000}).sees("Seed 1 of 10: deterministic")
     tab.click("Stop")
     tab.sees("Stopped.")

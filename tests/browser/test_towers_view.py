@@ -70,7 +70,7 @@ def test_limits_and_slips_are_explained(tab):
     tab.sees("too large to write out")
     tab.fill("Bits", 10**6)
     tab.sees("from 4 to 1,024")
-    tab.upload("Upload a table", "table.csv", f"0 1,00\n0 2,01\n1 2,{HOSTILE}\n".encode())
+    tab.upload("Upload a readout", "table.csv", f"0 1,00\n0 2,01\n1 2,{HOSTILE}\n".encode())
     tab.sees("Row 3 of the readout holds '<img")
 
 

@@ -7,7 +7,7 @@ import param
 
 import bosonlab as bl
 from bosonlab_app.parts import Facts, Figure, Table, Text, column, row
-from bosonlab_app.sources import EXAMPLES, Source
+from bosonlab_app.sources import EXAMPLES, Source, digest
 from bosonlab_app.view import View
 
 _UPLOAD, _GIVEN, _AUTO = "upload", "given", "automatic"
@@ -23,15 +23,23 @@ class Data(View):
     lead = "A boson sampler emits bits, so each column is written as bits. Check that none is misread."
 
     table = param.Selector(label="Table", doc="An example, or the file that you uploaded.")
-    drop = param.ListSelector([], objects=[], label="Columns to leave out")
-    column = param.Selector(objects=[], label="Change a column")
+    drop = param.ListSelector([], objects=[], label="Columns to leave out", doc="The model will not learn these.")
+    column = param.Selector(objects=[], label="Change a column", doc="Pick one, then say how to read it.")
     reading = param.Selector(objects=_READINGS, label="Read it as", doc="More bins keep more detail.")
     columns = param.Dict({})
-    header = param.Selector(objects={"Automatic": _AUTO, "Names": True, "Data": False}, label="The first row holds")
-    delimiter = param.Selector(
-        objects={"Automatic": _AUTO, "Comma": ",", "Semicolon": ";", "Tab": "\t", "Space": " "}, label="Separator"
+    header = param.Selector(
+        objects={"Automatic": _AUTO, "Names": True, "Data": False},
+        label="The first row holds",
+        doc="Set it if the header was misjudged.",
     )
-    decimal = param.Selector(objects={"Automatic": _AUTO, "Point": ".", "Comma": ","}, label="Decimal mark")
+    delimiter = param.Selector(
+        objects={"Automatic": _AUTO, "Comma": ",", "Semicolon": ";", "Tab": "\t", "Space": " "},
+        label="Separator",
+        doc="The character between cells.",
+    )
+    decimal = param.Selector(
+        objects={"Automatic": _AUTO, "Point": ".", "Comma": ","}, label="Decimal mark", doc="As in 1.5 or 1,5."
+    )
     sheet = param.String(label="Sheet", doc="The name of a workbook's sheet.")
     image_width = param.Integer(
         0, bounds=(0, 2000), label="Picture width", doc="In pixels, if each row is an image. Else 0."
@@ -40,7 +48,7 @@ class Data(View):
     refreshes_on = ("table", "drop", "columns", "image_width", *_FILE_OPTIONS)
 
     def build(self) -> Any:
-        self._filename, self._unread = "", b""
+        self._filename, self._digest, self._unread = "", "", b""
         self._follow_state()
         self.state.param.watch(lambda _: None if self.state.source else self._follow_state(), "data")
         self.param.watch(lambda _: self._set_options({}), "table")
@@ -50,7 +58,7 @@ class Data(View):
         self.facts, self.notes = Facts(), Text(kind="info")
         self.picture = Figure("Rows as bits")
         self.summary = Table("Columns", "How each column became bits.")
-        self.rows = Table("Rows")
+        self.rows = Table("Rows", verbatim=True)
         choices = [self.control(name) for name in ("drop", "column", "reading")]
         self._choices = column(*choices, gap=14)
         self._file_choices = column(*map(self.control, _FILE_OPTIONS), gap=14)
@@ -76,7 +84,7 @@ class Data(View):
         """Choose an uploaded file. It is held until it reads well, so that the options can be changed."""
         if not content:
             raise ValueError(f"{filename} is empty.")
-        self._filename, self._unread = filename, content
+        self._filename, self._digest, self._unread = filename, digest(content), content
         self._list_tables()
         self.table = _UPLOAD
         self._set_options({})
@@ -103,7 +111,7 @@ class Data(View):
         uploaded, folder, unread = self.table == _UPLOAD, self.state.folder, self._unread
         options = {name: getattr(self, name) for name in (*(_FILE_OPTIONS if uploaded else ()), "drop", "columns")}
         options = {name: value for name, value in options.items() if value not in (_AUTO, "", [], {})}
-        source = Source(None if uploaded else self.table, self._filename, options, self.image_width)
+        source = Source(None if uploaded else self.table, self._filename, options, self.image_width, self._digest)
         if source == self.state.source and not (uploaded and unread):
             return
 
@@ -127,7 +135,7 @@ class Data(View):
         self.facts.show({"Table": self.state.data_name} | {name: f"{size:,}" for name, size in sizes.items()})
         self.notes.show("\n".join(data.notes))
         caption = "Each picture is a row" if encoding.image_shape else "Each line is a row"
-        self.picture.show(bl.plots.rows(data), f"{caption}, with its ones in blue.")
+        self.picture.show(bl.plots.rows(data, height=300), f"{caption}, with its ones in blue.")
         self.summary.show(summary)
         first = data.bits[: max(100, _SHOWN_CELLS // len(encoding.columns))]
         which = "The table" if len(first) == len(data) else f"The first {len(first):,} rows"
@@ -136,7 +144,8 @@ class Data(View):
 
     def _follow_state(self) -> None:
         source = self.state.source
-        self._filename = self._filename or (source.filename if source else "")
+        if source and not self._filename:
+            self._filename, self._digest = source.filename, source.digest
         self._list_tables()
         self.table = (source.example or _UPLOAD) if source else _GIVEN
         self._list_columns(list(self.state.data.encoding.summary()["column"]))

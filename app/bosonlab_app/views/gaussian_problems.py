@@ -9,7 +9,7 @@ import bosonlab as bl
 from bosonlab_app import limits
 from bosonlab_app.sources import call
 
-MAX_TERMS = 5000
+MAX_TERMS, MAX_MEGABYTES = 5000, 0.2
 PAPER = {"6.1": 1, "6.2": 2, "6.3": 3, "6.4": 4}
 EXAMPLES = {
     "GBS wins: paper's Example 6.1": "6.1",
@@ -34,8 +34,6 @@ class Typed:
     @classmethod
     def from_file(cls, content: bytes) -> "Typed":
         shape = 'The file must be JSON like {"polynomial": "x1^2*x2^2", "cov": [[2, 1], [1, 2]]}'
-        if len(content) > 10 * limits.TEXT:
-            raise ValueError(f"A problem file may have at most {10 * limits.TEXT:,} bytes.")
         try:
             given = {"mean": None, "squared": False} | json.loads(content)
             cov = "\n".join(", ".join(map(json.dumps, row)) for row in given["cov"])
@@ -69,6 +67,14 @@ def _rows(name: str, text: str) -> list[list[float]]:
         return [[float(word) for word in line] for line in lines if line]
     except ValueError as error:
         raise ValueError(f"{name} must hold only numbers, parted by commas or spaces ({str(error)[:80]}).") from error
+
+
+def statement(number: int, squared: bool) -> str:
+    """Return, as HTML, the formula of the paper's Example 6.`number`, or for 0 that of a typed problem."""
+    power = "²" * (number <= 2 if number else squared)
+    formula = f"<i>μ</i> = ∑<sub><i>I</i></sub> <i>a<sub>I</sub></i> E[<i>x<sup>I</sup></i>]{power}"
+    terms = "terms of every even degree, in strongly correlated variables" if number else "the polynomial's terms"
+    return f'<p class="formula">{formula}</p><p class="caption">A sum over {terms}.</p>'
 
 
 @cache

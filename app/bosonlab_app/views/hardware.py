@@ -23,19 +23,27 @@ _CHIP = ("modes", "detectors", "transmittance", "indistinguishability")
 _EXPORTS = {"Perceval": "perceval", "Blackbird": "blackbird", "Unitaries": "unitary", "Mesh settings": "mesh"}
 _COLUMNS = {"seconds": "time (s)", "cost": "credits", "max_cost": "credits at most"}
 _TILES, _DRAWN_MODES, _OUTCOMES = 500, 512, 300_000
-_EXPORTED_ENTRIES, _COUNTS_BYTES = 600_000, 2_000_000
+_EXPORTED_ENTRIES, _COUNTS_MEGABYTES = 600_000, 2
 
 
 class Hardware(View):
     title = "Hardware"
     lead = "See what a model would cost on a lossy photonic chip, run it, and compare its rows with the ideal ones."
 
-    kind = param.Selector(objects={"Emulator (free)": "emulator", "Quandela cloud": "cloud"}, label="Device")
+    kind = param.Selector(
+        objects={"Emulator (free)": "emulator", "Quandela cloud": "cloud"},
+        label="Device",
+        doc="The emulator needs no account.",
+    )
     platform = param.String("qpu:belenos", label="Platform", doc="Its name in Quandela's cloud.")
     samples = param.Integer(1000, bounds=(2, 100_000), step=100, label="Rows", doc="Each takes a shot of every tile.")
     tile = param.Selector(objects=[0], label="Tile", doc="The circuit whose mesh and outcomes are drawn.")
     modes = param.Integer(24, bounds=(2, 64), label="Modes", doc="Waveguides on the emulated chip.")
-    detectors = param.Selector(objects={"Click": "click", "Number-resolving": "number"}, label="Detectors")
+    detectors = param.Selector(
+        objects={"Click": "click", "Number-resolving": "number"},
+        label="Detectors",
+        doc="Click detectors cannot count photons.",
+    )
     transmittance = param.Number(
         0.05, bounds=(0.001, 1), step=0.01, label="Transmittance", doc="The share of photons that are detected."
     )
@@ -85,7 +93,9 @@ class Hardware(View):
             (self if name in self.param else self.state).param.watch(lambda _: self.offer(None), name)
         self.offer(None)
         fit = self.button("Fit to this device", self.fit, variant="outlined")
-        imported = self.upload("Counts measured elsewhere", "CSV with the columns tile, state, count", self._import)
+        imported = self.upload(
+            "Counts measured elsewhere", "Columns tile, state and count", self._import, _COUNTS_MEGABYTES
+        )
         return self.layout(
             [self.control("kind"), self._account, self.control("samples"), self._consent, self._go, fit, self._tile],
             [
@@ -231,8 +241,6 @@ class Hardware(View):
         self.jobs.draw_outcomes()
 
     async def _import(self, filename: str, content: bytes) -> None:
-        if len(content) > _COUNTS_BYTES:
-            raise ValueError(f"The limit for a file of counts is {_COUNTS_BYTES / 1e6:g} MB.")
         if self._model is None:
             raise ValueError("Counts are read with a model. Load the one that was measured, in Train.")
         model, options = self._model, {"max_samples": self.samples, "rng": self.seed}

@@ -57,7 +57,7 @@ class JobPanel(pn.viewable.Viewer):
         self.job: Any = None
         self.result: Any = None
         self.is_running = False
-        self._status, self._facts, self._tiles = Text(), Facts(), Table("Tiles of the job")
+        self._status, self._facts, self._tiles = Text(), Facts(), Table("Tiles of the job", verbatim=True)
         self._cancel = view.button("Cancel the job", self.cancel, variant="outlined", color="error")
         self._rest = view.button("Plan the rest", self.plan_rest, variant="outlined")
         self._id = pmui.TextInput(label="Id in the provider's job list", size="small", **FILL)
@@ -69,7 +69,11 @@ class JobPanel(pn.viewable.Viewer):
         self._outcomes = Figure("Outcomes")
         self._bits = Figure("Bit by bit", "A dot for each bit of a row. On the diagonal, device and ideal agree.")
         self._pictures = [Figure("From the device"), Figure("Ideal simulation")]
-        self._rows = [Table("Device rows"), Table("Ideal rows"), Table("Raw counts", "Photons seen in each mode.")]
+        self._rows = [
+            Table("Device rows", verbatim=True),
+            Table("Ideal rows", verbatim=True),
+            Table("Raw counts", "Photons seen in each mode."),
+        ]
         self._gallery = column(row(*self._pictures))
         tables = row(*self._rows, least=280)
         self._results = column(Card("Result", self._facts), self._gallery, row(self._outcomes, self._bits), tables)

@@ -1,5 +1,6 @@
 """The Lifts view: the three lifts and the parity readout, over levels and seeds."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -35,7 +36,7 @@ COLUMNS = {
     "acceptance": "acceptance",
     "seconds": "seconds",
 }
-_opening: dict[str, list[Run]] = {}  # the opening comparison's runs, which every visitor shares
+_opening: dict[int, list[Run]] = {}  # the opening comparison's runs by seed, which every visitor shares
 
 
 class Lifts(View):
@@ -69,8 +70,8 @@ class Lifts(View):
     stale_on = (*in_url, "data", "level")
 
     def build(self) -> Any:
-        empty = "Press Compare."
-        self.verdict = Text()
+        empty = "It appears once each lift has trained with one seed."
+        self.verdict = Text(kind="info")
         self.losses = Figure("What training saw", empty=empty)
         self.outputs = Figure("What came out", "Marks at the top of the grey bars match the data.", empty)
         self.scores = Figure(
@@ -95,19 +96,30 @@ class Lifts(View):
     async def refresh(self) -> None:
         if not self.lifts:
             raise ValueError("Choose at least one lift.")
-        options: dict[str, Any] = {"lifts": list(self.lifts), "seeds": self.seeds, "steps": self.steps}
-        options |= {"loss": self.loss, "rng": self.seed}
+        seeds = list(range(self.seed, self.seed + self.seeds))
+        options: dict[str, Any] = {"lifts": list(self.lifts), "steps": self.steps, "loss": self.loss, "rng": self.seed}
         data, name, chosen, lines = await self.work(lambda _: self._plan(), "Preparing")
-        lines += [f"table = {call('bl.sweep', 'data', 'levels', **options)}"]
         usual = self.state.level is None and all(getattr(self, key) == Lifts.param[key].default for key in self.in_url)
+        runs: list[Run] = []
 
-        def compare(progress: Progress) -> tuple[list[Run], pd.DataFrame]:
-            runs = (usual and _opening.get("runs")) or train_runs(data, chosen, progress=progress, **options)
-            if usual:
-                _opening["runs"] = runs
-            return runs, tabulate(runs)
+        def compare(done: int, progress: Progress) -> list[Run]:
+            def report(share: float, label: str) -> None:
+                progress((done + share) / len(seeds), f"Seed {done + 1} of {len(seeds)}: {label}")
 
-        runs, table = await self.work(compare, "Comparing")
+            known = _opening if usual else {}
+            if done not in known:
+                known[done] = train_runs(data, chosen, seeds=[seeds[done]], progress=report, **options)
+            return known[done]
+
+        for done in range(len(seeds)):  # the results show after the first seed, and then firm up
+            runs += await self.work(partial(compare, done), "Comparing")
+            if done + 1 == len(seeds) or not (usual and done + 1 in _opening):
+                so_far = f" ({done + 1} of {len(seeds)} seeds so far)" * (done + 1 < len(seeds))
+                self._draw(runs, data, f"Trained on {name}{so_far}.")
+                self.record(*lines, f"table = {call('bl.sweep', 'data', 'levels', seeds=seeds[: done + 1], **options)}")
+
+    def _draw(self, runs: list[Run], data: Dataset, opening: str) -> None:
+        table = tabulate(runs)
         if not (trained := [run for run in runs if run.level and not run.error]):
             raise ValueError(runs[0].error)
         caption = f"The loss on lifted rows, a line for each seed, for the {trained[-1].readout}."
@@ -117,8 +129,7 @@ class Lifts(View):
         failures = {"error": "problem"} if table["error"].any() else {}
         shown = table.round(4).round({"acceptance": 2, "seconds": 1})
         self.table.show(shown[[*COLUMNS, *failures]].rename(columns=COLUMNS | failures))
-        self.verdict.show(f"Trained on {name}. {_summary(table)}")
-        self.record(*lines)
+        self.verdict.show(f"{opening} {_summary(table)}")
 
     def _plan(self) -> tuple[Dataset, str, list[Readout], list[str]]:
         """Return the rows, their name, the levels, and the code for both."""
@@ -148,6 +159,6 @@ def _summary(table: pd.DataFrame) -> str:
     scored = table.dropna(subset="test_mmd2")
     best = scored[scored["level"].notna()].nsmallest(1, "test_mmd2").iloc[0]
     others = " and ".join(
-        f"{row.test_mmd2:.4f} for {row.method}" for row in scored[scored["level"].isna()].itertuples()
+        f"{row.test_mmd2:z.4f} for {row.method}" for row in scored[scored["level"].isna()].itertuples()
     )
     return f"The lowest test MMD² of a level is {best.test_mmd2:.4f} ({best.method}), against {others}."

@@ -12,10 +12,10 @@ from bosonlab.gaussian.advice import CAVEAT
 from bosonlab.gaussian.results import Convergence
 from bosonlab.plots import gaussian as plots
 from bosonlab_app.jobs import Progress
-from bosonlab_app.parts import Facts, Figure, Table, Text, column, row
+from bosonlab_app.parts import Facts, Figure, Table, Text, column, prose, row
 from bosonlab_app.sources import call
 from bosonlab_app.view import View
-from bosonlab_app.views.gaussian_problems import EXAMPLES, PAPER, Typed, preset
+from bosonlab_app.views.gaussian_problems import EXAMPLES, MAX_MEGABYTES, PAPER, Typed, preset, statement
 
 RUNS = 20
 TEXTS = ("polynomial", "cov", "mean", "squared")
@@ -23,6 +23,10 @@ TUNINGS = {"Tuned for each variable": "auto", "The paper's t = 1": "paper", "Set
 KEY = (
     "gbs-i and gbs-p count photons from a Gaussian boson sampler. The rest are classical: mc is plain Monte Carlo, "
     "radial draws only directions, and qmc uses Sobol points."
+)
+GUARANTEE = (
+    "With (Q/μ² − 1) ÷ (δ·ε²) samples, the error passes ε with chance δ at most. Q grows with a method's noise. "
+    "Operations add the work on each sample."
 )
 WINES = "x1 to x5 are a wine's alcohol, magnesium, flavanoids, hue and proline, less their means."
 NEEDS_PROBLEM = "Nothing to show yet. The note at the top says why."
@@ -32,7 +36,7 @@ class SampleSizes(View):
     title = "Sample sizes"
     lead = "How many samples does each method need to average a polynomial over a Gaussian? The lowest line wins."
 
-    example = param.Selector(objects=EXAMPLES, label="Problem")
+    example = param.Selector(objects=EXAMPLES, label="Problem", doc="One of the paper's, or type your own.")
     order = param.Integer(20, bounds=(1, 50), label="Order K", doc="The degree is 2K.")
     variables = param.Integer(5, bounds=(2, 25), label="Variables N", doc="The degree is 2N². Exact sizes reach N = 5.")
     polynomial = param.String(Typed.polynomial, label="Polynomial", doc="In x1, x2, …, with + − * / ^ and brackets.")
@@ -44,7 +48,9 @@ class SampleSizes(View):
     tuning = param.Selector(objects=TUNINGS, label="Scale", doc="The scale t sets how many photons the sampler sends.")
     share = param.Number(0.8, bounds=(0.05, 0.99), step=0.01, label="t ÷ largest t", doc="Move it to set t yourself.")
     rival = param.Selector(
-        objects={"Plain Monte Carlo": "mc", "Radial Monte Carlo": "radial"}, label="Rival on the map"
+        objects={"Plain Monte Carlo": "mc", "Radial Monte Carlo": "radial"},
+        label="Rival on the map",
+        doc="What “Where GBS wins” compares with.",
     )
     shots = param.Integer(32_768, bounds=(256, 262_144), label="Samples in the race", doc="For each method and run.")
 
@@ -66,17 +72,18 @@ class SampleSizes(View):
         self._problem: tuple[Any, Any, str] = (None, None, "")
         self._race: tuple[Any, list[Convergence]] = (None, [])
         texts = [self.control(name, pmui.TextAreaInput, rows=size) for name, size in [("polynomial", 2), ("cov", 5)]]
-        self._about = Text(kind="caption")
+        self._about, self._statement = Text(kind="caption"), prose()
         self._own = column(self._about, *texts, self.control("mean"), self.control("squared"), gap=14)
         self._order, self._variables = (self.control(name, pmui.IntSlider) for name in ("order", "variables"))
         self._choose()
         self.param.watch(self._choose, "example")
+        self.param.watch(self._state_problem, "squared")
         self.param.watch(self._edit, list(TEXTS))
         self.param.watch(lambda _: setattr(self, "tuning", "slider"), "share")
         epsilon, delta, share = (self.control(name, pmui.FloatSlider) for name in ("epsilon", "delta", "share"))
         controls = [self.control("example"), self._order, self._variables, self._own, epsilon, delta]
         files = [
-            self.upload("Upload a problem", "JSON", self.load),
+            self.upload("Upload a problem", "JSON", self.load, MAX_MEGABYTES),
             self.download("Download the typed problem", "problem.json", lambda: self.typed.to_file()),
         ]
         return self.layout(
@@ -84,7 +91,7 @@ class SampleSizes(View):
             expert=[*files, self.control("rival"), self.control("shots")],
             results=[
                 self.verdict,
-                self.facts,
+                row(self.facts, self._statement, least=330),
                 Text(KEY, "caption"),
                 row(self.growth, self.tuned, self.race, self.table, least=560),
                 row(self.map, self.program),
@@ -102,6 +109,10 @@ class SampleSizes(View):
         self._about.show(WINES if self.example == "wine" else "")
         if typed := preset(self.example):
             self.param.update(asdict(typed))
+        self._state_problem()
+
+    def _state_problem(self, *_events: Any) -> None:
+        self._statement.object = statement(PAPER.get(self.example, 0), self.squared)
 
     def _edit(self, *_events: Any) -> None:
         if self.typed != preset(self.example):
@@ -157,7 +168,7 @@ class SampleSizes(View):
             self.verdict.show(advice.verdict)
             others = {"gbs-i", "gbs-p"} - {problem.gbs_method}
             reasons = " ".join(f"No {name}: {why}." for name, why in advice.left_out.items() if name not in others)
-            self.table.show(advice.table, f"Operations add the work on each sample. {reasons}")
+            self.table.show(advice.table, f"{GUARANTEE} {reasons}")
             scales = await self.work(lambda _: studies.sizes_by_scale(problem, **goal), "Trying scales")
             self._draw(self.tuned, plots.sample_sizes(scales, at))
             lines.append(f"advice = {call('problem.recommend', scale=scale, **goal)}")

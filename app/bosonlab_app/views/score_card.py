@@ -38,7 +38,7 @@ class ScoreCard:
         self._ranking.show(score.summary())
         self._tiles.show(score.tiles.rename(columns=_TILE_COLUMNS).round(4))
         if not self.details.objects:  # only now, so that the view opens sooner
-            self.details.objects = [row(self._ranking, *self._figures.values(), least=440), self._tiles]
+            self.details.objects = [row(self._ranking, *self._figures.values(), least=440, most=2), self._tiles]
         self._words.show(f"{score.verdict} {caveat}".strip())
         self.details.visible = self.verdict.visible = True
         for draw, card in self._figures.items():

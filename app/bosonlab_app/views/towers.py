@@ -16,7 +16,6 @@ from bosonlab_app import limits
 from bosonlab_app.jobs import Progress
 from bosonlab_app.parts import Figure, Table, Text, column, row
 from bosonlab_app.sources import call
-from bosonlab_app.uploads import Upload
 from bosonlab_app.view import View
 from bosonlab_app.views import levels
 from bosonlab_app.views.tower_plan import MAX_FILE, MAX_PHOTONS, Edit, Plan, as_text, described, numbers
@@ -68,7 +67,7 @@ class Towers(View):
         self.preimages = Figure("From bits to photons", empty=too_large)
         self.errors = Figure("What each level can express")
         self.conditions = Table("Conditions of Theorem 2", "Together they make a tower monotone, universal and hard.")
-        self.outputs = Figure("Trained on this level", empty="Press “Train on this level”.")
+        self.outputs = Figure("Trained on this level")
         self._save = self.download("Download the model", "model.npz", lambda: self._model.to_bytes(), visible=False)
         self._typed, self._patterns = self.control("shapes"), self.control("edit_photons")
         box = self.control("edits", pmui.TextAreaInput, rows=8, max_length=limits.TEXT, auto_grow=False)
@@ -78,6 +77,7 @@ class Towers(View):
         )
         self.param.watch(self._changed, [*SHAPE, *EDITS, "chosen"])
         self._changed()
+        self._forget_model()
         self.state.param.watch(lambda _: self._forget_model(), "data")
         controls = [self.control("tower"), self._typed, *map(self.control, ["bits", "chosen", "outcome", "bit_row"])]
         controls += [
@@ -86,19 +86,15 @@ class Towers(View):
             self.button("Edit this level", self.edit, variant="outlined"),
             self._editor,
             self.download("Download this level", "readout.csv", lambda: as_text(self._level()).encode()),
-            self._drop_zone("Upload a table", "Outcomes and their bits", "table"),
+            self._drop_zone("Upload a readout", "Outcomes and their bits", "table"),
             self._drop_zone("Upload patterns", "A pattern for each mode", "patterns"),
         ]
-        results = [row(self.shape, self.errors), self.diagram, row(self.preimages, self.outputs)]
+        results = [self.outputs, row(self.shape, self.errors), self.diagram, self.preimages]
         expert = [*map(self.control, ["photons", "dilution", "star", "target"])]
         return self.layout(controls, [*results, self.conditions, self.levels], expert)
 
-    def _drop_zone(self, label: str, kinds: str, form: str) -> Upload:
-        megabytes, refused = (
-            min(MAX_FILE / 1e6, self.state.upload_megabytes),
-            partial(self.message.show, kind="error"),
-        )
-        return Upload(label, kinds, megabytes, lambda *file: self.run(partial(self.receive, form, *file)), refused)
+    def _drop_zone(self, label: str, kinds: str, form: str) -> Any:
+        return self.upload(label, kinds, partial(self.receive, form), MAX_FILE / 1e6)
 
     def _changed(self, *events: Any) -> None:
         self._typed.visible, self._editor.visible = self.tower == "own", bool(self.edited)
@@ -111,8 +107,7 @@ class Towers(View):
             self.outcome = self.bit_row = ""
 
     def _forget_model(self) -> None:
-        self.outputs.show(None, "")
-        self._save.visible = False
+        self._save.visible = self.outputs.visible = False
 
     def _plan(self) -> Plan:
         edit = None
@@ -133,7 +128,10 @@ class Towers(View):
 
     async def refresh(self) -> None:
         plan = self._plan()
-        tower, lines, table, report = await self.work(lambda _: self._built(plan), "Building the tower")
+        try:
+            tower, lines, table, report = await self.work(lambda _: self._built(plan), "Building the tower")
+        except ValueError as error:
+            raise ValueError(f"{error}\nThe tower below is the earlier one." if self._shown else str(error)) from error
         index = min(self.chosen, len(tower)) - 1
         level, lines = tower[index], [*lines, f"level = tower[{index}]"]
         if self._picked and level != self.state.level:
@@ -178,7 +176,7 @@ class Towers(View):
         else:
             found = await self.work(lambda _: level.preimages(wanted, FOUND), "Finding preimages")
             count = f"{'At least ' * (len(found) == FOUND or not level.listable)}{len(found):,}"
-            caption = f"{count} outcome{'s read' if len(found) != 1 else ' reads'} as {wanted}, one a line."
+            caption = f"{count} outcome{'s read' if len(found) != 1 else ' reads'} as {wanted}. Each line shows one."
             self.preimages.show(
                 bl.plots.preimage_map(level, found), caption if len(found) else f"Nothing reads as {wanted}."
             )
@@ -258,8 +256,7 @@ class Towers(View):
         caption = f"Trained on {name}; it keeps {acceptance:.0%} of its shots."
         caption += "" if own else f" To use your own table, give it {level.bits} bits, or change Bits."
         self.outputs.show(bl.plots.row_shares(data, {"model": samples}), caption)
-        self._save.visible = True
-        self.message.show("Trained. See “Trained on this level”, or download the model.", "success")
+        self._save.visible = self.outputs.visible = True
         self._note("model", *lines)
 
 

@@ -24,14 +24,16 @@ class Train(View):
     title = "Train"
     lead = "Watch the samples come to look like the data, then see how the model does against classical rivals."
 
-    circuit = param.Selector(objects=_CIRCUITS, label="Circuit")
+    circuit = param.Selector(objects=_CIRCUITS, label="Circuit", doc="Its modes, photons and readout.")
     lift = param.Selector(objects=list(LIFTS), label="Lift", doc="How a row is sent back to photon outcomes.")
     steps = param.Integer(0, bounds=(0, 100_000), step=100, label="Steps", doc="0 chooses for you.")
     weight = param.Number(
         0, bounds=(0, 1000), step=1, label="Word weight", doc="How many bits the loss compares at once. 0 chooses."
     )
     seed = param.Integer(0, bounds=(0, 2**32), label="Seed", doc="The same seed gives the same model.")
-    count = param.Integer(1000, bounds=(1, 1_000_000), step=1000, label="Samples to download")
+    count = param.Integer(
+        1000, bounds=(1, 1_000_000), step=1000, label="Samples to download", doc="Rows in the CSV file."
+    )
 
     in_url = ("circuit", "lift", "steps", "weight", "seed", "count")
 
@@ -49,7 +51,7 @@ class Train(View):
         self.loss = Figure(
             "Loss", "On training rows (line) and held-out rows (dots). Being unbiased, it can dip below 0."
         )
-        self.rows = Table("New rows", "The same samples, under the table's own columns.")
+        self.rows = Table("New rows", "The same samples, under the table's own columns.", verbatim=True)
         self.card = ScoreCard()
         self.loss.visible = self.rows.visible = False
         self._lift = self.control("lift")
@@ -80,7 +82,7 @@ class Train(View):
             expert=[self.control(name) for name in ("steps", "weight", "seed")],
             results=[
                 self.facts,
-                row(self.samples, self.loss, self.real, self.card.verdict, least=420),
+                row(self.samples, self.loss, self.real, self.card.verdict, least=420, most=2),
                 self.rows,
                 self.card.details,
             ],

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bosonlab import _checks
+from bosonlab._text import with_power
 from bosonlab.estimate import Estimate
 from bosonlab.gaussian.wide import LOG10, log_sum, scientific
 
@@ -71,9 +72,9 @@ class SampleSize(float):
 
     @property
     def text(self) -> str:
-        """The size in words, such as "at most 1.2e+08"."""
+        """The size in words, such as "at most 1.2×10⁸"."""
         prefix = {"exact": "", "upper bound": "at most ", "lower bound": "at least "}[self.kind]
-        return prefix + (f"{self:,.0f}" if self < 1e7 else scientific(self.log10 * LOG10))
+        return prefix + (f"{self:,.0f}" if self < 1e7 else with_power(scientific(self.log10 * LOG10)))
 
     def __str__(self) -> str:
         return super().__repr__()

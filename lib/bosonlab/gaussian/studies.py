@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bosonlab import _checks
+from bosonlab._text import with_power
 from bosonlab.gaussian.paper import paper_example
 from bosonlab.gaussian.problem import GaussianProblem
 from bosonlab.gaussian.results import SampleSize
@@ -64,7 +65,7 @@ def paper_verdict(number: int, order: int) -> str:
     """Say what the paper's bounds alone prove about an example."""
     bounds = paper_example(number, order).bounds().log10
     gap = bounds["L"] - bounds["U"]
-    proven = f"GBS needs at least {scientific(gap * LOG10)} times fewer samples than plain Monte Carlo"
+    proven = f"GBS needs at least {with_power(scientific(gap * LOG10))} times fewer samples than plain Monte Carlo"
     return f"Exact sizes are out of reach here. By the paper's bounds, {proven if gap > 0 else 'the race is open'}."
 
 

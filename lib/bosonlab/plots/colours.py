@@ -34,6 +34,7 @@ COLOURS = {
 }
 
 INK = "#7A828C"  # text and guide lines: legible on white and on near-black
+DARK = "#1B1F24"  # text on opaque, pale cells
 SHADES = ["#0072B214", "#0072B250", "#0072B290", "#0072B2C8", "#0072B2"]  # from nothing to much
 SIGNED = [f"{RED}{alpha:02X}" for alpha in range(255, 0, -25)]  # from -1, through clear, to +1
 SIGNED += [f"{BLUE}{alpha:02X}" for alpha in range(5, 256, 25)]

@@ -12,14 +12,14 @@ from matplotlib.colors import LinearSegmentedColormap, to_hex
 from bosonlab.estimate import Estimate
 from bosonlab.gaussian.program import GBSProgram
 from bosonlab.gaussian.results import Convergence
-from bosonlab.plots.colours import BLUE, COLOURS, INK, RED
+from bosonlab.plots.colours import BLUE, COLOURS, DARK, INK, RED
 from bosonlab.plots.style import finish, styled
 
 __all__ = ["advantage", "estimates", "gbs_program", "photon_patterns", "race", "sample_sizes"]
 
 AXES = {"K": "order K (the degree is 2K)", "N": "number of variables N", "scale": "scale t"}
 CELLS = [to_hex(colour) for colour in LinearSegmentedColormap.from_list("", [RED, "white", BLUE], 41)(range(41))]
-DECADES = {"K": 13, "N": 13, "scale": 22}  # of sample sizes shown above the smallest
+DECADES = 13  # of sample sizes shown above the smallest
 _live = partial(styled, framewise=True)  # so that the axes follow when a figure is updated in place
 
 
@@ -35,7 +35,9 @@ def sample_sizes(sizes: pd.DataFrame, at: float | None = None) -> hv.Overlay:
     marks = hv.Scatter(_crossings(sizes), x, y, label="crossover")
     parts.append(_live(marks, size=12, color=INK, marker="diamond"))
     low = sizes["samples"].min() / 2
-    high = min(sizes["samples"].max() * 3, low * 10.0 ** DECADES[along])
+    high = min(sizes["samples"].max() * 3, low * 10.0**DECADES)
+    if along == "scale":  # the rivals are level lines, which must not leave the picture
+        high = max([high, *3 * sizes["samples"][~sizes["method"].str.startswith("gbs")]])
     if at is not None:
         parts.append(_live(hv.Curve([(at, low), (at, high)], x, y), color=INK, line_width=1, line_dash="dotted"))
     ends = np.append(sizes[along], [] if at is None else at)
@@ -108,7 +110,7 @@ def _cells(columns: np.ndarray, rows: np.ndarray, shades: np.ndarray, texts: lis
     grid[rows, columns] = shades
     image = hv.Image(grid[::-1], bounds=(-0.5, -0.5, columns.max() + 0.5, rows.max() + 0.5))
     labels = hv.Labels([cell for cell in zip(columns, rows, texts, strict=True) if cell[2]], ["x", "y"], "text")
-    return styled(image, cmap=CELLS, clim=(-1, 1)) * styled(labels, text_color="#1B1F24", text_font_size="8pt")
+    return styled(image, cmap=CELLS, clim=(-1, 1)) * styled(labels, text_color=DARK, text_font_size="8pt")
 
 
 def photon_patterns(counts: np.ndarray, chances: Mapping[tuple[int, ...], float]) -> hv.Overlay:

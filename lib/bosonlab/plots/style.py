@@ -65,6 +65,15 @@ def label(text: object, length: int = 24) -> str:
     return plain if len(plain) <= length else plain[: length - 1] + "…"
 
 
+def with_fixed_legend(figure: Any) -> Any:
+    """Return `figure` as the first frame of a stream whose layers never change. It then updates faster."""
+
+    def fix(plot: Any, _element: Any) -> None:
+        plot._process_legend = lambda *_: None  # HoloViews would take it out and put it back for every frame
+
+    return styled(figure, clone=True, hooks=[*figure.opts.get(backend="bokeh").kwargs["hooks"], fix])
+
+
 def square_pixels(plot: Any, _element: Any) -> None:
     """A hook for `finish` that keeps both axes to one scale, whatever the width of the page."""
     if not plot.state.match_aspect:
@@ -79,6 +88,7 @@ def _blend_in(plot: Any, _element: Any) -> None:
     plot.handles["blended"] = True
     figure = plot.state
     figure.update(background_fill_alpha=0, border_fill_alpha=0, outline_line_color=None)
+    figure.output_backend = "canvas"  # for so few marks, WebGL is slower
     figure.toolbar.update(active_drag=None, active_scroll=None)
     for grid in figure.grid:
         grid.grid_line_color = INK + "33" if plot.show_grid else None
@@ -92,5 +102,5 @@ def _blend_in(plot: Any, _element: Any) -> None:
     for bar in figure.select(ColorBar):
         bar.update(background_fill_alpha=0, major_label_text_color=INK, title_text_color=INK, width=12)
     for legend in figure.legend:
-        legend.update(label_text_font_size="12px", padding=10, stylesheets=[_SMALL])
+        legend.update(label_text_font_size="12px", padding=10, margin=0, stylesheets=[_SMALL])
         legend.update(label_text_color=INK, background_fill_alpha=0, border_line_alpha=0)

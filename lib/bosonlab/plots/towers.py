@@ -11,7 +11,7 @@ import pandas as pd
 from bosonlab.born.readouts import Readout
 from bosonlab.born.readouts.bleed import Bleed
 from bosonlab.born.towers import Tower
-from bosonlab.plots.colours import BLUE, GREY, INK, ORANGE, PALETTE, PINK, RED, SKY
+from bosonlab.plots.colours import BLUE, DARK, INK, ORANGE, PALETTE, PINK, RED, SKY
 from bosonlab.plots.style import finish, label, styled
 
 __all__ = ["level_errors", "preimage_map", "readout_diagram", "tower_shape"]
@@ -19,7 +19,7 @@ __all__ = ["level_errors", "preimage_map", "readout_diagram", "tower_shape"]
 MAX_DRAWN_MODES = 300
 MAX_DRAWN_BITS = 64
 TOWER_COLOURS = {"bleed": ORANGE, "interpolation": PINK, "parity": BLUE}
-MODE_COLOURS = {"working mode": SKY, "bleed mode": ORANGE, "dark mode": GREY}
+MODE_COLOURS = {"working mode": "#CFE8F8", "bleed mode": "#F7DCA0", "dark mode": "#D4D4D4"}  # opaque, under dark text
 
 
 def tower_shape(tower: Tower, chosen: int | None = None) -> hv.Overlay:
@@ -104,7 +104,7 @@ def readout_diagram(level: Readout, outcome: Sequence[int]) -> hv.Overlay:
     for kind, colour in MODE_COLOURS.items():
         if (here := kinds == kind).any():
             boxes = hv.Rectangles((x[here] - 0.45, y[here] - 0.44, x[here] + 0.45, y[here] + 0.44), label=kind)
-            layers.append(styled(boxes, color=colour, alpha=0.28, line_width=0, show_legend=True))
+            layers.append(styled(boxes, color=colour, line_width=0, show_legend=True))
     modes, counts = np.unique(shot[shot >= 0], return_counts=True)
     size = "9pt" if width <= 20 else "7pt"
     marks = [str(mode) if count == 1 else f"×{count}" for mode, count in zip(modes, counts, strict=True)]
@@ -114,13 +114,13 @@ def readout_diagram(level: Readout, outcome: Sequence[int]) -> hv.Overlay:
     cells = [(at - 0.45 * step, floor - 0.44, at + 0.45 * step, floor + 0.44) for at in places]
     caption = "↓ read as ↓" if accepted else "dropped: two photons share a mode, or one is lost"
     layers += [
-        styled(hv.Labels((x, y, np.arange(level.modes).astype(str))), text_color=INK, text_font_size=size),
+        styled(hv.Labels((x, y, np.arange(level.modes).astype(str))), text_color=DARK, text_font_size=size),
         styled(hv.Points((x[modes], y[modes]), label="photon"), color=RED, size=22 if width <= 20 else 18),
         styled(hv.Labels((x[modes], y[modes], marks)), text_color="white", text_font_size=size),
         styled(hv.Labels([((width - 1) / 2, floor + 0.95, caption)]), text_color=INK, text_font_size="10pt"),
-        styled(hv.Rectangles(cells), color=GREY, alpha=0.2, line_width=0),
-        styled(hv.Rectangles([cells[one] for one in np.flatnonzero(bits)]), color=BLUE, alpha=0.3, line_width=0),
-        styled(hv.Labels((places[: len(bits)], [floor] * len(bits), bits.astype(str))), text_color=INK),
+        styled(hv.Rectangles(cells), color=MODE_COLOURS["dark mode"], line_width=0),
+        styled(hv.Rectangles([cells[one] for one in np.flatnonzero(bits)]), color=SKY, line_width=0),
+        styled(hv.Labels((places[: len(bits)], [floor] * len(bits), bits.astype(str))), text_color=DARK),
     ]
     limits = {"xlim": (-0.6, width - 0.4), "ylim": (floor - 0.6, 0.6)}
     height = int((38 if width <= 20 else 27) * (1.2 - floor)) + 55
@@ -136,7 +136,7 @@ def preimage_map(level: Readout, preimages: Any, limit: int = 12) -> hv.Overlay:
     layers = []
     for kind, colour in MODE_COLOURS.items():
         if stripes := [(mode - 0.45, 0.4, mode + 0.45, lines + 0.6) for mode in np.flatnonzero(kinds == kind)]:
-            layers.append(styled(hv.Rectangles(stripes), color=colour, alpha=0.3, line_width=0))
+            layers.append(styled(hv.Rectangles(stripes), color=colour, line_width=0))
     joins = [(outcome[0], line, outcome[-1], line) for line, outcome in enumerate(shown, 1)]
     layers.append(styled(hv.Segments(joins), color=RED, line_width=1, alpha=0.5))
     dots = hv.Points((shown.ravel(), np.repeat(np.arange(len(shown)) + 1, level.photons)))

@@ -34,4 +34,4 @@ def loss(history: Any, held_out: Any = None, *, legend: bool = True) -> hv.Overl
         checks, color=COLOURS["data"], size=6, framewise=True
     )
     limits = {"xlim": (0, max(len(losses), 1) * 1.02), "ylim": (values.min() - margin, values.max() + margin)}
-    return finish(layers, height=200, show_legend=bool(len(held)) and legend, legend_position="right", **limits)
+    return finish(layers, height=220, show_legend=bool(len(held)) and legend, legend_position="right", **limits)

@@ -77,6 +77,8 @@ class Column:
         words = ["(empty)" if value is None else f"{value!s:.40}" for value in self.values]
         if self.edges:
             words[: len(self.filled)] = [f"below {self.edges[0]:.10g}", *(f"from {x:.10g}" for x in self.edges)]
-        pairs = [f"{''.join(map(str, code))}: {word}" for code, word in zip(self.codes[:16], words, strict=False)]
+        if self.values == (0, 1) and type(self.values[0]) is int:
+            return "0 and 1, as they are"
+        pairs = [f"{word} → {''.join(map(str, code))}" for code, word in zip(self.codes[:16], words, strict=False)]
         more = f", and {len(words) - 16} more" if len(words) > 16 else ""
         return ", ".join(pairs) + more if self.width else f"always {words[0]}"

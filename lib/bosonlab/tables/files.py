@@ -105,8 +105,6 @@ def _lines(content: bytes) -> Iterator[str]:
 
 def _sniff(lines: list[str], decimal: str | None) -> tuple[str, str]:
     """Return the delimiter and the quotation mark, choosing among delimiters that most lines share."""
-    from clevercsv import Detector
-
     bare = [re.sub(r'"[^"]*"', "x", line).strip(" \n") for line in lines if not line.startswith("#")]
     shares = {}
     for mark in "\t;|, ":
@@ -120,6 +118,10 @@ def _sniff(lines: list[str], decimal: str | None) -> tuple[str, str]:
         return " " if shares[" "] * 3 >= len(bare[-30:]) * 2 else "\t", '"'
     marks = [mark for mark in "\t;|," if shares[mark] >= 0.8 * best]
     marks = marks[:-1] if marks[-1] == "," and marks[0] in "\t;" else marks  # those commas are decimal
+    if len(marks) == 1 and not any("'" in line for line in lines[-30:]):
+        return marks[0], '"'
+    from clevercsv import Detector  # it takes 0.3 s to load
+
     dialect = Detector().detect("".join(line[:300].rstrip() + "\n" for line in lines[-30:]), delimiters=marks)
     if dialect is None or dialect.delimiter not in marks:
         return marks[0], '"'
