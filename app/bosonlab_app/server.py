@@ -1,14 +1,11 @@
 """Serving the dashboard: on this computer only, unless asked otherwise."""
 
-import ctypes
-import gc
 import ipaddress
 import logging
 import os
 import re
 import secrets
 import sys
-import threading
 import warnings
 import webbrowser
 from collections.abc import Callable, Sequence
@@ -22,7 +19,7 @@ from tornado.websocket import WebSocketClosedError
 
 from bosonlab import _checks
 from bosonlab.tables.dataset import TableWarning
-from bosonlab_app import folders, jobs, limits
+from bosonlab_app import folders, jobs, limits, memory
 from bosonlab_app.page import LOADER, Dashboard
 from bosonlab_app.parts import ASSETS
 from bosonlab_app.state import State
@@ -77,8 +74,7 @@ def serve(
     server.io_loop.add_callback(folders.expire)
     server.io_loop.add_callback(PeriodicCallback(folders.expire, 3_600_000).start)
     server.io_loop.add_callback(PeriodicCallback(jobs.POOL.pulse, 1000 * jobs.PULSE).start)
-    gc.freeze()  # the libraries' objects live for ever, and walking them stalls every visitor
-    gc.set_threshold(20_000, 10, 10)
+    memory.prepare()
     if show:
         server.io_loop.run_in_executor(None, webbrowser.open, url)
     server.io_loop.start()
@@ -147,8 +143,7 @@ def page_for(state: State) -> Any:
     def leave(_context: Any) -> None:
         dashboard.close()
         _open.discard(dashboard)
-        if not _open:  # Panel lets go of the page only after this hook
-            threading.Timer(2, _give_memory_back).start()
+        memory.give_back_soon()
 
     pn.state.on_session_destroyed(leave)
     pn.state.onload(_warm_up)
@@ -164,9 +159,3 @@ def _warm_up() -> None:
     """Load the library while the visitor reads the first screen."""
     for module in ("bosonlab.plots.pictures", "sklearn.datasets", "bosonlab_app.views.train"):
         LOADER.submit(import_module, module)
-
-
-def _give_memory_back() -> None:
-    gc.collect()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)  # glibc keeps freed memory unless asked

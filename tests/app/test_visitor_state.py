@@ -4,6 +4,7 @@ import asyncio
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,13 +15,15 @@ from hypothesis import strategies as st
 
 import bosonlab as bl
 from bosonlab_app import folders, limits
+from bosonlab_app import settings as views_settings
 from bosonlab_app.folders import Folder
 from bosonlab_app.jobs import Stopped
 from bosonlab_app.runs import Run
 from bosonlab_app.server import serve
 from bosonlab_app.settings import from_text, to_text
-from bosonlab_app.sources import EXAMPLES, Source
+from bosonlab_app.sources import EXAMPLES, Source, digest
 from bosonlab_app.state import SPLIT, State
+from bosonlab_app.views import VIEWS
 from bosonlab_app.views.data import Data
 
 
@@ -79,6 +82,43 @@ def test_each_sources_line_gives_its_table(source):
     again = run(line)["data"]
     assert np.array_equal(again.bits, data.bits) and again.encoding == data.encoding
     assert again.encoding.image_shape == data.encoding.image_shape
+
+
+def test_a_link_holds_an_examples_options_and_nothing_of_an_upload():
+    lecturer = State(Folder("a"), location := SimpleNamespace(search=""))
+    source = Source("commuters", options={"drop": ["id", "minutes"], "columns": {"distance_km": 2}})
+    lecturer.use_data(source.read(None)[0], source.name, [], source)
+    (student := State(Folder("b"), location)).restore()
+    assert student.source == source and student.data.encoding == lecturer.data.encoding
+    lecturer.use_data(lecturer.data, "mine.csv", [], Source(None, "mine.csv", {"drop": ["secret"]}))
+    assert location.search == "?"
+
+
+@pytest.mark.parametrize(
+    "options", ["[1]", '{"drop":5}', '{"columns":{"x1":[]}}', '{"image_width":-1}', '{"drop":["no"]}', "[" * 1999]
+)
+def test_bad_options_in_a_link_are_reported_and_leave_a_table(options):
+    (state := State(Folder("a"), SimpleNamespace(search=f"?data.example=ising&data.options={options}"))).restore()
+    assert len(state.link_problems) == 1 and state.data_name.startswith("Handwritten")
+
+
+def test_an_upload_that_another_tab_replaced_is_not_read_under_the_old_name():
+    mine, theirs = b"a,b\n0,1\n1,0\n", b"a,b\n1,1\n0,0\n"
+    source = Source(None, "mine.csv", digest=digest(mine))
+    assert source.read(mine)[0].bits.tolist() == [[0, 1], [1, 0]]
+    with pytest.raises(ValueError, match="Upload it again"):
+        source.read(theirs)
+
+
+@pytest.mark.parametrize("key", VIEWS)
+def test_each_control_has_help(key, monkeypatch):
+    shown, widget_for = [], views_settings.widget_for
+    monkeypatch.setattr(
+        views_settings, "widget_for", lambda *args, **kw: shown.append(args[0]) or widget_for(*args, **kw)
+    )
+    (state := State(Folder("a"))).restore()
+    getattr(import_module(f"bosonlab_app.views.{key}"), VIEWS[key][0])(state, key)
+    assert shown and [setting.name for setting in shown if not setting.doc] == []
 
 
 def test_a_second_visit_finds_the_table_and_model_and_knows_when_they_part():

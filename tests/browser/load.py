@@ -20,6 +20,7 @@ from tornado.websocket import websocket_connect
 
 from browser.driving import PATIENCE, serving
 
+KEPT = 42  # seconds; a closed tab's session is kept for half a minute
 TABLES = ["Ising magnet, 4×4 (16 bits)", "Travel survey (mixed columns)", "Handwritten digits (64 bits)"]
 
 
@@ -135,8 +136,12 @@ async def _lesson(server, visitors, training, seconds):
         if number < training:
             await visitor.wait_for(r"Step [1-9]")  # it is still making progress
 
-    (await arrive(True)).leave()  # loads the kernels
-    await asyncio.sleep(2)
+    for trains in (True, False):  # what is loaded once, such as kernels and examples, is not the class's memory
+        first = await arrive(trains)
+        for table in [] if trains else TABLES:
+            await first.choose("Table", table, f"dd&gt;{table[:6]}")
+        first.leave()
+    await asyncio.sleep(KEPT)
     before = megabytes()
     everyone = await asyncio.gather(*(arrive(number < training) for number in range(visitors)))
     end = time.monotonic() + seconds
@@ -148,7 +153,7 @@ async def _lesson(server, visitors, training, seconds):
     process.cpu_percent()
     await asyncio.sleep(5)
     idle = process.cpu_percent() / 100
-    await asyncio.sleep(40)  # a closed tab's session is kept for half a minute
+    await asyncio.sleep(KEPT - 5)
     sizes = {"before": before, "peak": max(sizes), "after": megabytes()}
     return Report(failures + server.log.count("Traceback"), clicks, redraws, sizes, idle)
 

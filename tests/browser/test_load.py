@@ -13,5 +13,5 @@ def test_twenty_visitors_with_five_training():
         report = thread.submit(measure).result()
     before, peak, after = report.megabytes.values()
     assert report.failures == 0, report
-    assert peak < 2000 and peak - after > 0.1 * (peak - before), report  # Python keeps the rest for reuse
+    assert peak < 2000 and peak - after > 0.4 * (peak - before), report  # Python keeps the rest for reuse
     assert report.idle_cpu < 0.2, "training must stop when its tab closes"

@@ -1,21 +1,20 @@
 """The page as a whole: links, keyboard, theme, passwords, limits, and a notebook."""
 
 import io
-import os
 import re
-import socket
-import subprocess
 import sys
-import time
 import zipfile
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import nbformat
+import numpy as np
 import psutil
 import pytest
 from playwright.sync_api import expect
 
+import bosonlab as bl
 from browser.driving import HOSTILE, serving
+from browser.jupyter_driving import jupyter
 
 
 def test_it_listens_on_loopback_only(server):
@@ -47,6 +46,19 @@ def test_the_keyboard_reaches_a_setting_and_the_link_follows(tab):
     expect(tab.view.get_by_label("Seed")).to_have_value("17")
     (cookie,) = tab.context.cookies()
     assert cookie["httpOnly"] and cookie["value"] not in tab.page.url
+
+
+def test_a_dropped_connection_is_announced_and_costs_no_model(tab):
+    tab.page.add_init_script(
+        "WebSocket = class extends WebSocket { constructor(...all) { window.line = super(...all) } }"
+    )
+    tab.open("train", {"data.example": "bars-2", "train.steps": 100_000}).click("Train")
+    tab.sees(re.compile(r"Step [1-9][\d,]* of"))
+    tab.page.evaluate("line.close()")
+    expect(tab.page.get_by_role("alert")).to_contain_text("connection to the server was lost")
+    tab.page.wait_for_timeout(1500)  # the server notices between two steps
+    tab.page.get_by_role("button", name="Reload").click()
+    assert bl.load(tab.download("Download model")).history
 
 
 def test_train_takes_the_level_from_towers_with_a_lift(tab):
@@ -112,13 +124,18 @@ def test_oversize_inputs_are_refused_under_a_cap(new_tab, tmp_path):
         ]:
             tab.open(key).upload(label, "large", content)
             assert "limit" in tab.error()
+        many = bl.Model([bl.Tile(bl.random_isometry(120, 60, rng=0), bl.Readout.parity(np.eye(120, dtype=int), 60))])
+        tab.upload("Load a model", "many.npz", many.to_bytes())
+        tab.click("Download samples")
+        expect(tab.view.get_by_role("alert")).to_contain_text("60 photons, the dashboard's limit")
         tab.open("data").sees("Handwritten digits")
         assert psutil.Process(capped.pid).memory_info().rss < 1e9
         tab.page.close()
 
 
 @pytest.mark.release
-def test_it_opens_in_a_notebook_on_the_users_table(new_tab, tmp_path):
+@pytest.mark.parametrize("hub", ["", "/user/someone/"], ids=["local", "behind a hub's proxy"])
+def test_it_opens_in_a_notebook_on_the_users_table(new_tab, tmp_path, hub):
     source = """import pandas as pd, bosonlab as bl
 from bosonlab_app import dashboard
 bl.plots.rows([[0, 1]])  # sets the notebook up for figures, which must not disturb the dashboard
@@ -126,30 +143,22 @@ dashboard(pd.DataFrame({"mine": ["a", "b", "c", "a"] * 30, "ours": [0, 1, 1, 0] 
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
     nbformat.write(notebook, tmp_path / "own.ipynb")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    homes = ["JUPYTER_DATA_DIR", "JUPYTERLAB_WORKSPACES_DIR", "JUPYTERLAB_SETTINGS_DIR", "BOSONLAB_VISITORS"]
-    options = [f"--port={port}", "--port-retries=0", "--ip=127.0.0.1", "--no-browser", "--allow-root"]
-    options += [f"--IdentityProvider.token={tmp_path.name}", "--LabApp.news_url=", "--LabApp.expose_app_in_browser=1"]
-    options += ["--LabApp.extension_manager=readonly", "--LabServerApp.log_level=ERROR"]
-    options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-    environment = os.environ | {name: str(tmp_path / name) for name in homes}
-    lab = subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], cwd=tmp_path, env=environment)
-    try:
-        while not any(each.status == psutil.CONN_LISTEN for each in psutil.Process(lab.pid).net_connections()):
-            assert lab.poll() is None
-            time.sleep(0.2)
-        tab = new_tab(f"http://127.0.0.1:{port}/")
-        tab.page.set_viewport_size({"width": 1700, "height": 1200})
-        tab.page.goto(f"{tab.url}lab/tree/own.ipynb?token={tmp_path.name}")
+    command = [sys.executable, "-m", "jupyterlab", "--LabApp.expose_app_in_browser=1"]
+    with jupyter(command, tmp_path, tmp_path, hub or "/", JUPYTERHUB_SERVICE_PREFIX=hub) as address:
+        tab = new_tab(address)
+        tab.page.goto(address.replace("?", "lab/tree/own.ipynb?"))
         expect(tab.page.get_by_text("| Idle")).to_be_visible()
         expect(tab.page.get_by_text("from bosonlab_app")).to_be_visible()
         tab.page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
-        url = tab.page.get_by_title("bosonlab", exact=True).get_attribute("src")
+        frame = tab.page.get_by_title("bosonlab", exact=True)
+        url = urljoin(address, frame.get_attribute("src"))
+        if hub:  # only then is the frame on the notebook's own host, which is all that this tab may reach
+            expect(frame.content_frame.locator(".card-columns")).to_contain_text("mine")
+        framed = new_tab(url)  # by itself, so that any request to another host is seen
+        framed.context.add_cookies(tab.context.cookies())
         tab.page.close()
         tab.problems.clear()  # JupyterLab and the figures' loader have their own
 
-        framed = new_tab(url)  # by itself, so that any request to another host is seen
         framed.page.goto(url.replace("key=", "key=0"))
         expect(framed.page.get_by_text("belongs to a notebook")).to_be_visible()
         framed.page.goto(url)
@@ -160,6 +169,3 @@ dashboard(pd.DataFrame({"mine": ["a", "b", "c", "a"] * 30, "ours": [0, 1, 1, 0] 
         framed.sees("On test MMD²")
         assert framed.download("PNG", "Loss").startswith(b"\x89PNG")
         framed.page.close()
-    finally:
-        lab.terminate()
-        lab.wait()
