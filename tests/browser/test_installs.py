@@ -46,25 +46,6 @@ def packages(programs):
     return next(programs.parent.glob("lib/python3*/site-packages"))
 
 
-def use_each_view(tab):
-    """Panel differs between Pythons, so each install tries every view."""
-    quick = {"train.steps": 20, "lifts.seeds": 1, "lifts.steps": 20, "sample_sizes.shots": 256}
-    tab.open("data", quick).sees("1,797")
-    tab.upload("Upload a table", "mine.csv", b"a,b,c\n" + b"0,1,1\n1,0,0\n1,1,0\n" * 20)
-    tab.view.locator("dl", has_text="mine.csv").wait_for()
-    for key, button, text in [
-        ("towers", "", "The distance from a random target"),
-        ("lifts", "", "The lowest test MMD²"),
-        ("sample_sizes", "", "Blue cells favour GBS"),
-        ("hardware", "Run on the emulator", "Shots used"),
-        ("train", "Train", "On test MMD²"),
-    ]:
-        tab.go(key)
-        if button:
-            tab.click(button)
-        tab.sees(text)
-
-
 def use_everything(programs, folder, browser):
     bosonlab, survey = programs / "bosonlab", bl.examples.commuters_table(200)
     survey.to_excel(folder / "survey.xlsx", index=False)
@@ -78,7 +59,7 @@ def use_everything(programs, folder, browser):
         try:
             url = next(found[0] for line in app.stdout if (found := re.search(r"http://\S+", line)))
             tab = Tab(browser, url)
-            use_each_view(tab)
+            tab.open("data").sees("1,797")
             tab.close()
             assert tab.problems == []
         finally:
@@ -107,6 +88,10 @@ def test_a_git_url_with_extras_on_a_newer_python(browser, tmp_path):
     run(programs / "pip", "install", "--force-reinstall", "lark")  # as the README says
     use_everything(programs, tmp_path, browser)
     assert run(programs / "python", "-c", EXPORTS, cwd=tmp_path).split() == ["1", "1"]
+
+    # Panel differs from Python 3.12 on, so the browser tests run against this install too.
+    run(programs / "pip", "install", "pytest", "pytest-xdist", "playwright", "psutil")
+    run(programs / "pytest", "-n", "2", "--dist", "loadfile", "-p", "no:cacheprovider", "tests/browser", cwd=ROOT)
 
 
 def test_binder_under_a_url_prefix(browser, tmp_path, capsys):

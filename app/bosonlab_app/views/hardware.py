@@ -7,6 +7,7 @@ from typing import Any
 
 import panel_material_ui as pmui
 import param
+from panel.util import edit_readonly
 
 import bosonlab as bl
 from bosonlab import hardware
@@ -141,7 +142,8 @@ class Hardware(View):
     async def connect(self) -> None:
         """Reach the platform, and move the token from the page to the server's memory."""
         typed, self._cloud = self._password.value or self._password.value_input, None
-        self._password.param.update(value="", value_input="")
+        with edit_readonly(self._password):
+            self._password.param.update(value="", value_input="")
         token = typed or self._token
         self.offer(None)
         if not token and self.state.shared:
