@@ -30,6 +30,7 @@ def test_the_keyboard_reaches_a_setting_and_the_link_follows(tab):
     for key in ["ArrowDown", "ArrowUp", "ArrowUp", "ArrowDown", "Enter"]:
         tab.page.keyboard.press(key)
     expect(tab.view.locator("dl")).to_contain_text("Travel survey")
+    expect(tab.page.locator(".MuiMenu-root")).to_have_count(0)  # closing, it takes the focus back
     tab.page.get_by_role("tab", name="Data").focus()
     for key in ["ArrowRight", "ArrowRight", "Enter"]:
         tab.page.keyboard.press(key)
