@@ -21,9 +21,10 @@ def is_static(output):
     return bool(output.data) and set(output.data) <= STATIC and "<script" not in output.data.get("text/html", "")
 
 
-def run(path):
-    """Return the notebook at `path`, run in an empty folder."""
+def run(path, *more):
+    """Return the notebook at `path`, run in an empty folder, with `more` code cells at its end."""
     notebook = nbformat.read(path, as_version=4)
+    notebook.cells += map(nbformat.v4.new_code_cell, more)
     with tempfile.TemporaryDirectory() as folder:
         private = {"BOSONLAB_JOBS": folder, "PCVL_PERSISTENT_PATH": folder}
         client = StrictClient(notebook, timeout=900, record_timing=False, coalesce_streams=True)

@@ -16,10 +16,10 @@ def duration(seconds: float) -> str:
     return f"{float(f'{1000 * seconds:.2g}'):g} ms"
 
 
-def figure(number: float) -> str:
+def readable(number: float) -> str:
     """Write a number for reading: thousands apart, four digits in a fraction, and a true power of ten.
 
-    >>> figure(25445.0), figure(-0.012346), figure(5.036e23)
+    >>> readable(25445.0), readable(-0.012346), readable(5.036e23)
     ('25,445', '−0.01235', '5.04×10²³')
     """
     if 1000 <= abs(number) < 1e9:

@@ -59,6 +59,20 @@ def one_visitor():
                 with timed(f"first opening of {VIEWS[key][1]}"):
                     tab.go(key)
                     tab.view.locator("canvas").first.wait_for()
+                tab.settle()
+            tab.go("towers")
+            with timed("another level in Towers"):
+                tab.fill("Level", 4)
+                tab.sees("Modes 7, 14, 21, 28")
+            tab.go("train")
+            for label, card in [("Download samples", None), ("Download model", None), ("PNG", "Loss")]:
+                with timed(f"{label}{' of a figure' * bool(card)}"):
+                    tab.download(label, card)
+            tab.go("hardware")
+            with timed("fit to the emulator, and run 1,000 rows"):
+                tab.click("Fit to this device")
+                tab.click("Run on the emulator")
+                tab.sees("Shots used")
             tab.go("data")
             for rows, bits in [(301, 17), (12_000, 81), (12_000, 805)]:
                 cells = np.random.default_rng(0).choice([b"0", b"1"], (rows, bits))

@@ -1,32 +1,23 @@
 """Start-up and the command line, each in a process of its own. Cold means an empty numba cache."""
 
-import os
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from timing import duration, heading, row
+from timing import duration, heading, metered, row
 
 import bosonlab as bl
 
 BOSONLAB = [sys.executable, "-m", "bosonlab_app"]
-# A child's peak memory includes its parent's at the fork, so a small process stands between.
-METER = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
-"""
 
 
 def process(work, command, folder, at_most=None, **variables):
     """Print the time and the peak memory of a command's largest process."""
     start = time.perf_counter()
-    metered = [sys.executable, "-S", "-c", METER, *command]
-    done = subprocess.run(metered, cwd=folder, env=os.environ | variables, capture_output=True, check=True)
+    _, megabytes = metered(command, folder, **variables)
     took, target = time.perf_counter() - start, duration(at_most) if at_most else ""
-    row(work, duration(took), f"{float(done.stdout):.0f} MB", target, not at_most or took <= at_most)
+    row(work, duration(took), f"{megabytes:.0f} MB", target, not at_most or took <= at_most)
 
 
 def run(data):

@@ -21,7 +21,10 @@ def permanents():
     from piquasso._math.permanent import permanent as piquasso_permanent
 
     heading("Permanents")
-    for size, kind in [*((size, "complex") for size in (8, 11, 12, 14, 18, 20, 24, 28)), (9, "real"), (21, "real")]:
+    for size, kind in [
+        *((size, "complex") for size in (8, 9, 10, 11, 12, 14, 18, 19, 20, 22, 24, 28)),
+        *((size, "real") for size in (9, 11, 18, 21)),
+    ]:
         A = complex_normal((size, size), rng) / np.sqrt(size)
         A, ones = A if kind == "complex" else A.real.copy(), np.ones(size, np.int32)
         perceval = exqalibur.permanent_cx if kind == "complex" else exqalibur.permanent_fl
@@ -116,11 +119,27 @@ def loss():
     )
 
 
+def exact_probabilities():
+    import perceval
+
+    def listed(kind, U, photons):
+        backend = kind()
+        backend.set_circuit(perceval.Unitary(perceval.Matrix(U)))
+        backend.set_input_state(perceval.FockState([1] * photons + [0] * (len(U) - photons)))
+        return backend.all_prob()
+
+    heading("Exact probabilities of all outcomes")
+    for modes, photons in [(7, 2), (25, 4), (31, 6), (12, 10)]:
+        U = bl.random_isometry(modes, modes, rng=rng)
+        kinds = {"Perceval (SLOS)": perceval.SLOSBackend, "Perceval (SLAP)": perceval.SLAPBackend}
+        peers = {name: partial(listed, kind, U, photons) for name, kind in kinds.items()}
+        ours = partial(bl.outcome_distribution, U[:, :photons])
+        assert np.allclose(ours()[1], peers["Perceval (SLOS)"](), rtol=1e-6, atol=1e-18)
+        race(f"m = {modes}, k = {photons}", ours, peers, 2)
+
+
 def others():
     heading("Other optics")
-    for modes, photons in [(7, 2), (25, 4), (31, 6)]:
-        V = bl.random_isometry(modes, photons, rng=rng)
-        clock(f"outcome_distribution, m = {modes}, k = {photons}", lambda V=V: bl.outcome_distribution(V))
     for modes, photons, shots in [(24, 3, 10**4), (24, 3, 10**6), (101, 13, 10**4)]:
         V, noise = bl.random_isometry(modes, photons, rng=rng), bl.Noise(0.8, 0.9)
         clock(
@@ -137,4 +156,5 @@ def run(data):
     permanents()
     sampling()
     loss()
+    exact_probabilities()
     others()

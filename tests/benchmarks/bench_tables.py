@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from timing import clock, duration, heading, row, seconds
+from timing import clock, duration, heading, race, row, seconds
 
 import bosonlab as bl
 from bosonlab.tables import Encoding, as_dataset, to_csv
@@ -40,9 +40,9 @@ def run(data):
             "split": partial(dataset.split, rng=0),
             "repair": partial(dataset.encoding.repair, dataset.bits),
             "decode": dataset.decode,
-            "to_csv": partial(to_csv, table),
         }.items():
             clock(f"{name}, {rows:,} rows", call, budget=0.05)
+        race(f"to_csv, {rows:,} rows", partial(to_csv, table), {"pandas": partial(table.to_csv, index=False)}, 2, 0.2)
     floats = pd.DataFrame(np.random.default_rng(0).normal(size=(100_000, 10))).add_prefix("c")
     read("floats, 100,000 × 10", floats.to_csv(index=False).encode())
     table[:10_000].to_excel(book := io.BytesIO(), index=False)

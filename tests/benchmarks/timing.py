@@ -1,7 +1,18 @@
 """Timing and reporting, shared by the benchmarks."""
 
+import os
+import subprocess
+import sys
 import time
 import tracemalloc
+
+# A child's peak memory includes its parent's at the fork, so a small process stands between.
+METER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(peak / (1e6 if sys.platform == "darwin" else 1e3), file=sys.stderr)
+"""
 
 
 def _once(call):
@@ -36,6 +47,13 @@ def peak_megabytes(call):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak / 1e6
+
+
+def metered(command, folder=None, **variables):
+    """Run a command. Return what it prints, and the peak megabytes of its largest process."""
+    command = [sys.executable, "-S", "-c", METER, *command]
+    done = subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, check=True)
+    return done.stdout, float(done.stderr.split()[-1])
 
 
 def duration(value):

@@ -6,7 +6,8 @@ import panel_material_ui as pmui
 import param
 
 import bosonlab as bl
-from bosonlab_app.parts import Facts, Figure, Table, Text, column, row
+from bosonlab_app.cards import Figure, Table
+from bosonlab_app.parts import Facts, Text, column, row
 from bosonlab_app.sources import EXAMPLES, Source, digest
 from bosonlab_app.view import View
 

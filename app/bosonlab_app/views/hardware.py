@@ -13,8 +13,9 @@ import bosonlab as bl
 from bosonlab import hardware
 from bosonlab.optics.outcomes import outcome_count
 from bosonlab_app import runs
+from bosonlab_app.cards import Card, Figure, Table
 from bosonlab_app.jobs import Progress
-from bosonlab_app.parts import FILL, Card, Facts, Figure, Table, Text, column, row
+from bosonlab_app.parts import FILL, Facts, Text, column, row
 from bosonlab_app.sources import call
 from bosonlab_app.state import SPLIT
 from bosonlab_app.view import View

@@ -16,7 +16,8 @@ from bosonlab import hardware
 from bosonlab._files import write_atomically
 from bosonlab.hardware.device import FIRST_PAUSE, LONGEST_PAUSE
 from bosonlab.hardware.yields import REFIT
-from bosonlab_app.parts import FILL, Card, Facts, Figure, Table, Text, column, row
+from bosonlab_app.cards import Card, Figure, Table
+from bosonlab_app.parts import FILL, Facts, Text, column, row
 
 if TYPE_CHECKING:
     from bosonlab_app.views.hardware import Hardware

@@ -12,8 +12,9 @@ from bosonlab.born.readouts import Readout
 from bosonlab.born.sweeps import Run, tabulate, train_runs
 from bosonlab.born.training.trainer import LOSSES
 from bosonlab.tables import Dataset
+from bosonlab_app.cards import Figure, Table
 from bosonlab_app.jobs import Progress
-from bosonlab_app.parts import Figure, Table, Text, row
+from bosonlab_app.parts import Text, row
 from bosonlab_app.sources import call
 from bosonlab_app.view import View
 from bosonlab_app.views import levels

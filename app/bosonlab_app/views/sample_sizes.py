@@ -11,8 +11,9 @@ from bosonlab.gaussian import studies
 from bosonlab.gaussian.advice import CAVEAT
 from bosonlab.gaussian.results import Convergence
 from bosonlab.plots import gaussian as plots
+from bosonlab_app.cards import Figure, Table
 from bosonlab_app.jobs import Progress
-from bosonlab_app.parts import Facts, Figure, Table, Text, column, prose, row
+from bosonlab_app.parts import Facts, Text, column, prose, row
 from bosonlab_app.sources import call
 from bosonlab_app.view import View
 from bosonlab_app.views.gaussian_problems import EXAMPLES, MAX_MEGABYTES, PAPER, Typed, preset, statement

@@ -4,7 +4,8 @@ import asyncio
 from typing import Any
 
 from bosonlab.plots.scores import correlations, marginals, score_curves
-from bosonlab_app.parts import Card, Figure, Table, Text, column, row
+from bosonlab_app.cards import Card, Figure, Table
+from bosonlab_app.parts import Text, column, row
 
 _TILE_COLUMNS = {"interference": "interference in outcomes", "interference_in_rows": "interference in bits"}
 

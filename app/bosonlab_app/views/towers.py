@@ -13,8 +13,9 @@ from bosonlab.born.readouts import Readout, files
 from bosonlab.born.towers import Tower
 from bosonlab.plots import towers as drawings
 from bosonlab_app import limits
+from bosonlab_app.cards import Figure, Table
 from bosonlab_app.jobs import Progress
-from bosonlab_app.parts import Figure, Table, Text, column, row
+from bosonlab_app.parts import Text, column, row
 from bosonlab_app.sources import call
 from bosonlab_app.view import View
 from bosonlab_app.views import levels

@@ -8,8 +8,9 @@ import bosonlab as bl
 from bosonlab.born.lifts import LIFTS
 from bosonlab.tables import to_csv
 from bosonlab_app import limits, runs
+from bosonlab_app.cards import Figure, Table
 from bosonlab_app.jobs import Stopped
-from bosonlab_app.parts import Facts, Figure, Table, Text, column, row
+from bosonlab_app.parts import Facts, Text, column, row
 from bosonlab_app.sources import call
 from bosonlab_app.state import SPLIT
 from bosonlab_app.view import View
