@@ -47,6 +47,10 @@ class Folder:
         self.require_room(len(content) - _size(self._path / name))
         write_atomically(self._made() / name, content)
 
+    def has(self, name: str) -> bool:
+        """Whether anything is kept under `name`."""
+        return (self._path / name).exists()
+
     def read(self, name: str) -> bytes | None:
         """Return what was kept under `name`, if anything."""
         with suppress(FileNotFoundError):

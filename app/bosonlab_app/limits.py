@@ -11,6 +11,7 @@ SAMPLING_WORK = 3e10  # complex products in one request for samples: about ten s
 SAMPLE_CELLS = 10_000_000  # rows × bits in one download
 AMPLITUDES = 2_000_000  # modes × photons of a circuit to train
 
+LEVEL_PHOTONS, LEVEL_AMPLITUDES = 14, 20_000  # of a level that Towers or Lifts trains
 SESSIONS = 200
 JOBS = 40  # running or waiting, on the whole server
 JOBS_A_VISITOR = 4

@@ -1,6 +1,7 @@
 """The one page: a menu, the first screen, and six views that are built when they are first opened."""
 
 import asyncio
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib import import_module
@@ -40,6 +41,7 @@ _HEADER = {
 }
 _MENU = {
     "& .MuiTab-root": {"color": "#ffffffc0", "minHeight": 56, "minWidth": 0, "fontSize": 15},
+    "@media (max-width: 1050px)": {"& .MuiTab-root": {"paddingInline": "8px"}, "& .MuiTab-icon": {"display": "none"}},
     "& .MuiTab-root.Mui-selected": {"color": "white"},
     "& .MuiTab-root.Mui-focusVisible": {"background": "#ffffff30"},
     "& .MuiTabs-indicator": {"background": SKY, "height": 3},
@@ -64,23 +66,43 @@ class ConnectionWatch(JSComponent):
     _esm = (ASSETS / "connection.js").read_text(encoding="utf-8")
 
 
+class History(JSComponent):
+    """Makes Back and Forward move between views, by calling `show(key)`."""
+
+    _esm = (ASSETS / "history.js").read_text(encoding="utf-8")
+
+    def __init__(self, show: Callable[[str], None]) -> None:
+        super().__init__(margin=0)
+        self._show = show
+
+    def _handle_msg(self, key: Any) -> None:
+        self._show(key if key in _KEYS else "home")
+
+
 class Dashboard:
     """One visitor's page."""
 
     def __init__(self, state: State) -> None:
         self.state = state
         self.views: dict[str, View] = {}
+        self._opened: set[str] = set()
         self._building = asyncio.Lock()
         self._slots = {key: column(visible=False) for key in _KEYS}
         items = [{"label": "Start", "icon": "home"}]
         items += [{"label": title, "icon": icon} for _, title, icon, _ in VIEWS.values()]
         self._menu = pmui.TabMenu(
-            items=items, variant="scrollable", sx=_MENU, margin=(0, 24), styles={"min-width": "0"}
+            items=items, variant="scrollable", sx=_MENU, margin=(0, 12), styles={"min-width": "0"}
         )
         self.page = pmui.Page(
             title="bosonlab",
             site_url="",
-            header=[self._menu, ListKeys(margin=0), CalmLayout(margin=0), ConnectionWatch(margin=0)],
+            header=[
+                self._menu,
+                ListKeys(margin=0),
+                CalmLayout(margin=0),
+                ConnectionWatch(margin=0),
+                History(self.show),
+            ],
             main=[column(*self._slots.values(), gap=0, margin=(12, 24, 24, 24))],
             main_width=1800,
             theme_config=_THEME,
@@ -124,19 +146,29 @@ class Dashboard:
 
     async def _open(self, key: str) -> None:
         async with self._building:
-            if key == "home" or key in self.views:
+            if key == "home" or key in self._opened:
                 return
             try:
-                LOADER.submit(import_module, "bosonlab.plots.pictures")
-                loading = LOADER.submit(import_module, f"bosonlab_app.views.{key}")
-                module = await asyncio.wrap_future(loading)
-                await asyncio.to_thread(self.state.restore)
-                self.views[key] = view = getattr(module, VIEWS[key][0])(self.state, key)
+                view = self.views.get(key) or await self._build(key)
             except Exception:
                 self._slots[key].objects = [Text(UNEXPECTED, "error")]
                 raise
+            self._opened.add(key)
             self._slots[key].objects = [view.panel]
         await view.open()
+
+    async def _build(self, key: str) -> Any:
+        LOADER.submit(import_module, "bosonlab.plots.pictures")
+        module = await asyncio.wrap_future(LOADER.submit(import_module, f"bosonlab_app.views.{key}"))
+        await asyncio.to_thread(self.state.restore)
+        kind = getattr(module, VIEWS[key][0])
+        if kind.uses_level and "towers" not in self.views and self.state.links_a_level:
+            try:
+                await (await self._build("towers")).offer_level()
+            except ValueError as error:
+                self.state.link_problems.append(str(error))
+        self.views[key] = kind(self.state, key)
+        return self.views[key]
 
     async def _demonstrate(self) -> None:
         self.show("train")

@@ -39,27 +39,30 @@ class Run:
         given = {name: value for name, value in options.items() if value is not None}
         self.trainer = bl.Trainer(train, **{key: value for key, (_, value) in named.items()}, **given)
         self._arguments = call("", "train", *(f"{key}={name}" for key, (name, _) in named.items()), **given)
-        self._preamble, self._extended_at = list(preamble), list[int]()
+        self._preamble = list(preamble)
+        self._extensions: list[tuple[int, int]] = []  # at which step, and by how many
         self._round = max(self.trainer.steps, 1)
         self.frame: tuple[list[float], list[Any], Any] | None = None  # losses, held-out losses, samples
 
     @property
     def code(self) -> list[str]:
         """The lines that give `trainer.model` as it is now."""
-        if self.trainer.done and not self._extended_at:
+        if self.trainer.done and not self._extensions:
             return [*self._preamble, f"model = bl.fit{self._arguments}"]
         lines, taken = [f"trainer = bl.Trainer{self._arguments}"], 0
-        for step in [*self._extended_at, len(self.trainer.history)]:
-            lines += [f"for _ in range({step - taken}):", "    trainer.step()", f"trainer.extend({self._round})"]
+        for step, more in [*self._extensions, (len(self.trainer.history), 0)]:
+            lines += [f"for _ in range({step - taken}):", "    trainer.step()", f"trainer.extend({more})"]
             taken = step
         return [*self._preamble, *lines[:-1], "model = trainer.model"]
 
+    def extend(self, steps: int = 0) -> None:
+        """Plan more steps for a run that is done: by default as many as at first."""
+        self._extensions.append((len(self.trainer.history), steps or self._round))
+        self.trainer.extend(steps or self._round)
+
     def go(self, progress: Progress, checkpoint: Callable[[], None]) -> None:
-        """Step until done, or for another round if it was done. `frame` follows along."""
+        """Step until done. `frame` follows along."""
         trainer = self.trainer
-        if trainer.done:
-            self._extended_at.append(len(trainer.history))
-            trainer.extend(self._round)
         framed, kept = 0.0, time.monotonic()
         while not trainer.done:
             progress(len(trainer.history) / trainer.steps, f"Step {len(trainer.history):,} of {trainer.steps:,}")

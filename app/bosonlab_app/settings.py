@@ -70,6 +70,8 @@ def widget_for(setting: param.Parameter, value: Any, kind: Any = None, **options
     if "size" in kind.param and isinstance(kind.size, str):  # in some widgets it counts lines
         usual["size"] = "small"
     usual["helper_text" if "helper_text" in kind.param else "description"] = " ".join((setting.doc or "").split())
+    if kind is pmui.IntInput:
+        usual["format"] = "0"  # the field drops a comma when it is entered, and with it the selection
     if isinstance(setting, param.Selector):
         usual["options"] = setting.get_range()
     if isinstance(setting, param.Number) and "Slider" in kind.__name__:

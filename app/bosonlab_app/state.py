@@ -18,6 +18,7 @@ from bosonlab_app.folders import Folder
 from bosonlab_app.sources import Source
 
 _CARRIED = "data data_name data_code source model model_code model_data level level_code".split()  # noqa: SIM905
+FEWEST_ROWS = 8
 SPLIT = "train, test = data.split(0.8, rng=0)"
 
 
@@ -54,15 +55,27 @@ class State(param.Parameterized):
     @property
     def split(self) -> tuple[Dataset, Dataset]:
         """The training rows and the test rows, as the line `SPLIT` makes them."""
+        if len(self.data) < FEWEST_ROWS:
+            raise ValueError(
+                f"Training needs at least {FEWEST_ROWS} rows, as a fifth is kept back for the score, "
+                f"but {self.data_name} has {len(self.data)}."
+            )
         return self._split(self.data)
+
+    @property
+    def links_a_level(self) -> bool:
+        """Whether the link holds settings of Towers."""
+        return any(name.startswith("towers.") for name in self.query)
 
     @property
     def model_is_stale(self) -> bool:
         """Whether the model was trained on another table than the one now chosen."""
-        return self.model_data not in (None, self._fingerprint(self.data))
+        return self.model_data is not None and self.model_data != self._fingerprint(self.data)
 
     def use_data(self, data: Dataset, name: str, code: Sequence[str], source: Source | None = None) -> None:
         """Share a table. `code` defines `data`."""
+        if source and source.example and self.source and not source.filename and self.folder.has("upload"):
+            source = replace(source, filename=self.source.filename, digest=self.source.digest)  # it stays on offer
         self.data_name, self.data_code, self.source = name, list(code), source
         self.link((source or Source(None)).link())
         self.data = data

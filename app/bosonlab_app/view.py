@@ -25,7 +25,8 @@ UNEXPECTED = "That failed unexpectedly. The server's log has the details."
 _SHARED = {"data": "The table", "model": "The model", "level": "The chosen level"}
 _STICKY = {"position": "sticky", "top": "0", "z-index": "5", "background": "var(--mui-palette-background-paper)"}
 # Where they stand beside the results, the controls stay in sight while those scroll.
-_IN_REACH = "@media (min-width: 800px) { :host { position: sticky; top: 0; z-index: 6; padding-top: 6px } }"
+_IN_REACH = """@media (min-width: 800px) { :host { position: sticky; top: 0; z-index: 6;
+    max-height: calc(100vh - 80px); overflow: hidden auto; scrollbar-width: thin } }"""
 _BEAT = 0.3  # seconds between reports of progress
 _SETTLE = 0.1  # seconds; Panel delivers a typed value a little later than the click that follows it
 
@@ -38,6 +39,7 @@ class View(param.Parameterized):
 
     title: ClassVar[str]
     lead: ClassVar[str]  # one sentence: what to look at
+    uses_level: ClassVar[bool] = False  # if so, a level that the link describes is built first
     in_url: ClassVar[tuple[str, ...]] = ()
     refreshes_on: ClassVar[tuple[str, ...]] = ()  # a change runs `refresh`, once the view is on show
     stale_on: ClassVar[tuple[str, ...]] = ()  # a change marks the results as old, until the next `record`
@@ -78,7 +80,7 @@ class View(param.Parameterized):
         """Put the controls on the left, with `expert` folded under them, and the results on the right."""
         heading = prose(f'<div class="heading"><h1>{self.title}</h1><p class="lead">{self.lead}</p></div>')
         side = [*controls, *([folded("More options", *expert)] if expert else [])]
-        left = column(*side, gap=14, width=290, sizing_mode=None, margin=0)
+        left = column(*side, gap=14, width=306, sizing_mode=None, margin=(0, -8), styles={"padding": "8px"})
         left.stylesheets = [*left.stylesheets, _IN_REACH]
         notes = column(self._status, self.message, self.staleness, gap=6, styles=_STICKY)
         right = column(notes, *results, folded("Show the code", self._code), styles={"flex": "1 1 420px"})

@@ -71,7 +71,7 @@ def test_a_folder_expires_unless_its_visitor_returns():
 @pytest.mark.parametrize(
     "source",
     [
-        *map(Source, EXAMPLES),
+        *map(Source, [*EXAMPLES, "photons-11", "bare-7-3"]),
         Source("commuters", options={"drop": ["id", "minutes"], "columns": {"distance_km": 2}}),
         Source("photons", options={"drop": ["x1", "x2"]}, image_width=3),
         Source("bars-2", options={"drop": ["x1"]}),
@@ -147,12 +147,14 @@ def test_the_code_of_a_stopped_and_extended_run_retraces_it(options):
             if len(training.trainer.history) == stop_at:
                 raise Stopped
 
+        if training.trainer.done:
+            training.extend(12)
         try:
             training.go(progress, lambda: None)
         except Stopped:
             assert len(training.trainer.history) == stop_at
         assert run(*training.code)["model"].to_bytes() == training.trainer.model.to_bytes()
-    assert len(training.trainer.history) == 50
+    assert len(training.trainer.history) == 37
 
 
 class Example(param.Parameterized):

@@ -102,7 +102,7 @@ def test_the_papers_models_go_from_towers_to_the_cloud_with_no_refit(tab, cloud,
 
 def test_refit_run_reproduce_export_and_import(tab):
     with_model(tab, tiled(keeps="all", bits=4), {"hardware.modes": 8, "hardware.samples": 300})
-    assert "Fit to this device" in tab.error()
+    tab.sees("Your model was not made for this chip")
     expect(tab.button("Run on the emulator")).to_be_disabled()
     tab.click("Fit to this device")
     tab.click("Run on the emulator")
@@ -115,7 +115,7 @@ def test_refit_run_reproduce_export_and_import(tab):
         assert np.allclose(np.load(files.open("tile-00.npy"))[:, : tile.photons], tile.isometry)
     counts = tab.download("CSV", "Raw counts")
     tab.fill("Rows", 100)
-    tab.sees("has changed since these results were made")
+    tab.sees("results below are of another number of rows")
     tab.view.get_by_text("More options").click()
     tab.upload("Counts measured elsewhere", f"{HOSTILE}.csv", counts)
     expect(tab.card("Result")).to_contain_text(re.compile(r"onerror.*Rows\s*100"))

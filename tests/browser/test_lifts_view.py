@@ -11,7 +11,7 @@ def comparison(tab):
 
 
 def test_the_example_tells_lifts_apart_and_its_code_reproduces_it(tab):
-    tab.open("lifts", {"lifts.seeds": 2, "lifts.steps": 60}).sees("Trained on a 2×2 Ising magnet. ")
+    tab.open("lifts", {"lifts.seeds": 2, "lifts.steps": 60}).sees("Trained on “Ising magnet, 2×2 (4 bits)”. ")
     shown = comparison(tab)["test MMD²"]
     assert 3 * shown["deterministic"] < shown["stochastic"] < shown["independent bits"]
     assert tab.run_code()["table"]["test_mmd2"].tolist() == pytest.approx(shown.tolist(), abs=5.1e-5)

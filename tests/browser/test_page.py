@@ -62,7 +62,7 @@ def test_a_dropped_connection_is_announced_and_costs_no_model(tab):
     assert bl.load(tab.download("Download model")).history
 
 
-def test_train_takes_the_level_from_towers_with_a_lift(tab):
+def test_train_takes_the_level_from_towers_with_a_lift_and_so_does_its_link(tab, new_tab):
     tab.open("towers", {"towers.bits": 4, "towers.chosen": 2, "train.steps": 20})
     tab.sees("read as")
     tab.go("train")
@@ -74,6 +74,12 @@ def test_train_takes_the_level_from_towers_with_a_lift(tab):
     model = tab.run_code()["model"]
     assert (model.tiles[0].modes, model.made["lift"]) == (7, "stochastic")
     assert tab.download("Download model") == model.to_bytes()
+
+    student = new_tab()
+    student.key = "train"
+    student.page.goto(tab.page.url)
+    student.click("Train")
+    assert student.download("Download model") == model.to_bytes()
 
 
 @pytest.mark.release

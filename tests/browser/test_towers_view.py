@@ -47,7 +47,7 @@ def test_building_editing_training_and_downloading(tab):
     assert edited([[0, 1]]).tolist() == [[0, 1, 0, 1]]
 
     tab.click("Train on this level")
-    tab.sees("Trained on a 2×2 Ising magnet")
+    tab.sees("Trained on “Ising magnet, 2×2")
     model = bl.load(tab.download("Download the model"))
     assert model.tiles[0].readout == edited
     assert np.array_equal(tab.run_code()["model"].tiles[0].isometry, model.tiles[0].isometry)
@@ -77,5 +77,5 @@ def test_limits_and_slips_are_explained(tab):
 def test_the_bare_sampler_trains_on_rows_that_it_can_give(tab):
     tab.open("towers", {"towers.tower": "bare", "towers.chosen": 1}).sees("Modes 1, 3 read as 01010")
     tab.click("Train on this level")
-    tab.sees("Trained on another bare sampler's output")
+    tab.sees("Trained on “Another bare sampler's output")
     assert tab.run_code()["model"].tiles[0].readout == bl.Readout.bare(5, 2)

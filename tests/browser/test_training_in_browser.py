@@ -28,12 +28,15 @@ def steps_at_stop(tab):
 
 
 def test_upload_train_stop_resume_and_download(tab, tmp_path, monkeypatch):
-    tab.open("data", {"train.steps": 100_000, "train.count": 250})
+    tab.open("data", {"train.steps": 100_000})
     tab.upload("Upload a table", "survey.csv", survey())
     expect(tab.card("Columns")).to_contain_text("walks")
     tab.choose("Change a column", "age")
     tab.choose("Read it as", "Numbers in 4 bins")
     expect(tab.view.locator("dl")).to_contain_text(re.compile(r"Bits a row\s*5"))
+    for table, shown in [("Ising magnet, 2×2", r"Bits a row\s*4"), ("Your file", r"survey.csv.*Bits a row\s*5")]:
+        tab.choose("Table", table)  # a look at another table loses no choice
+        expect(tab.view.locator("dl")).to_contain_text(re.compile(shown))
 
     tab.go("train")
     tab.click("Train")
@@ -42,6 +45,8 @@ def test_upload_train_stop_resume_and_download(tab, tmp_path, monkeypatch):
     expect(tab.view.get_by_text("Stopped at step")).to_be_hidden()
     assert 0 < first < steps_at_stop(tab) < 100_000
 
+    tab.fill("Samples to download", 250)
+    expect(tab.page).to_have_url(re.compile("count=250$"))
     samples = pd.read_csv(io.BytesIO(tab.download("Download samples")))
     assert list(samples.columns) == ["pet", "walks", "age"] and len(samples) == 250
     assert ((samples.pet == "dog") == (samples.walks == "yes")).mean() > 0.8
@@ -80,6 +85,10 @@ def test_one_click_gives_a_score_that_its_code_reproduces_and_a_reload_keeps(tab
     expect(tab.view.locator("dl")).to_contain_text("Ising")
     tab.go("train")
     tab.sees("The table has changed")
+    tab.click("Score")
+    assert "other columns" in tab.error()
+    tab.page.go_back()
+    expect(tab.page.locator(".view-data")).to_be_visible()
 
 
 def test_a_visitors_text_stays_text_and_stays_theirs(tab, new_tab):
@@ -129,4 +138,4 @@ def test_bad_input_is_named_and_the_page_lives(tab):
     tab.sees("60 photons, the dashboard's limit is 0 samples")
     tab.fill("Samples to download", 10**8)
     tab.sees("from 1 to 1,000,000")
-    expect(tab.view.get_by_label("Samples to download")).to_have_value("1,000")
+    expect(tab.view.get_by_label("Samples to download")).to_have_value("1000")

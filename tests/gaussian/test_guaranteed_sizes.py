@@ -129,7 +129,7 @@ def test_a_size_is_a_number_even_past_floats():
     size = paper_example(1, 5).problem().sample_size("mc")
     assert pickle.loads(pickle.dumps(size)).kind == "exact" and json.dumps(size) == str(size)
     huge = bl.GaussianProblem("x1^1000", [[1]], squared=True).sample_size("mc")
-    assert huge == math.inf and 600 < huge.log10 < 610 and "e+60" in repr(huge)
+    assert huge == math.inf and 600 < huge.log10 < 610 and "×10⁶⁰" in repr(huge)
 
 
 @pytest.mark.parametrize(

@@ -48,3 +48,13 @@ def test_a_click_without_consent_spends_nothing(visit, cloud):
 def test_a_run_that_would_fill_the_server_is_refused(visit):
     view = visit(tiled(5, 64, 4), "refresh", "submit", modes=64, samples=100_000)
     assert "limit of 300,000 different outcomes" in view.message.text
+
+
+@pytest.mark.parametrize(
+    ("settings", "notice"), [({}, ""), ({"samples": 200}, "number of rows"), ({"transmittance": 0.5}, "another device")]
+)
+def test_after_a_reload_results_of_other_settings_say_so(visit, settings, notice):
+    visit(model := bare(), "refresh", "submit")
+    again = visit(model, "refresh", **settings)
+    assert again.jobs.result.samples == 1000
+    assert notice in again.staleness.text and bool(notice) == bool(again.staleness.text)

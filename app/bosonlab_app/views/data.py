@@ -8,7 +8,7 @@ import param
 import bosonlab as bl
 from bosonlab_app.cards import Figure, Table
 from bosonlab_app.parts import Facts, Text, column, row
-from bosonlab_app.sources import EXAMPLES, Source, digest
+from bosonlab_app.sources import EXAMPLES, Source, digest, example
 from bosonlab_app.view import View
 
 _UPLOAD, _GIVEN, _AUTO = "upload", "given", "automatic"
@@ -16,6 +16,7 @@ _READINGS = {"Automatic": _AUTO, "Categories": "category"} | {
     f"Numbers in {2**bits} bins ({bits} bit{'s' * (bits > 1)})": bits for bits in range(1, 9)
 }
 _FILE_OPTIONS = ("header", "delimiter", "decimal", "sheet")
+_OPTIONS = ("drop", "columns", "image_width", *_FILE_OPTIONS)
 _SHOWN_CELLS = 200_000
 
 
@@ -46,13 +47,14 @@ class Data(View):
         0, bounds=(0, 2000), label="Picture width", doc="In pixels, if each row is an image. Else 0."
     )
 
-    refreshes_on = ("table", "drop", "columns", "image_width", *_FILE_OPTIONS)
+    refreshes_on = ("table", *_OPTIONS)
 
     def build(self) -> Any:
         self._filename, self._digest, self._unread = "", "", b""
+        self._put_aside: dict[str, dict[str, Any]] = {}  # the options of tables chosen earlier
         self._follow_state()
-        self.state.param.watch(lambda _: None if self.state.source else self._follow_state(), "data")
-        self.param.watch(lambda _: self._set_options({}), "table")
+        self.state.param.watch(lambda _: self._follow_state() if self.state.view != self.key else None, "data")
+        self.param.watch(self._change_table, "table")
         self.param.watch(lambda _: setattr(self, "reading", self.columns.get(self.column, _AUTO)), "column")
         self.param.watch(self._take_reading, "reading")
 
@@ -152,6 +154,10 @@ class Data(View):
         self._list_columns(list(self.state.data.encoding.summary()["column"]))
         self._set_options(source.options | {"image_width": source.image_width} if source else {})
 
+    def _change_table(self, event: Any) -> None:
+        self._put_aside[event.old] = {name: getattr(self, name) for name in _OPTIONS}
+        self._set_options(self._put_aside.get(event.new, {}))
+
     def _set_options(self, options: dict[str, Any]) -> None:
         blank = {"drop": [], "columns": {}, "sheet": "", "image_width": 0}
         self.param.update(dict.fromkeys(_FILE_OPTIONS, _AUTO) | blank | options)
@@ -162,7 +168,9 @@ class Data(View):
         self.columns = {name: reading for name, reading in chosen.items() if reading != _AUTO}
 
     def _list_tables(self) -> None:
-        tables = {label: key for key, (label, _, _) in EXAMPLES.items()}
+        tables = {
+            example(key).label: key for key in [*EXAMPLES, self.state.source and self.state.source.example] if key
+        }
         tables |= {f"Your file: {self._filename}": _UPLOAD} if self._filename else {}
         self.param.table.objects = tables | ({} if self.state.source else {f"{self.state.data_name} ": _GIVEN})
 

@@ -11,6 +11,7 @@ from panel.util import edit_readonly
 
 import bosonlab as bl
 from bosonlab import hardware
+from bosonlab.hardware.yields import REFIT
 from bosonlab.optics.outcomes import outcome_count
 from bosonlab_app import runs
 from bosonlab_app.cards import Card, Figure, Table
@@ -79,7 +80,7 @@ class Hardware(View):
         self._emulated = column(*map(self.control, _CHIP), gap=14)
         self._consent = pmui.Checkbox(label="", **FILL)
         self._go = self.button("Run on the emulator", self.submit)
-        self._tile = self.control("tile")
+        self._fit, self._tile = self.button("Fit to this device", self.fit), self.control("tile")
         self.device_line, self.notes, self.price = Text(), Text(kind="caption"), Facts()
         self.mesh = Figure("Mesh", "Photons enter on the left. Bright waveguides carry light; dots are beam splitters.")
         self.costs = Table("Cost by tile", "Every photon must survive, so each one more multiplies the shots.")
@@ -94,12 +95,19 @@ class Hardware(View):
         for name in self.refreshes_on:  # at once, so that no click can submit a plan that is out of date
             (self if name in self.param else self.state).param.watch(lambda _: self.offer(None), name)
         self.offer(None)
-        fit = self.button("Fit to this device", self.fit, variant="outlined")
         imported = self.upload(
             "Counts measured elsewhere", "Columns tile, state and count", self._import, _COUNTS_MEGABYTES
         )
         return self.layout(
-            [self.control("kind"), self._account, self.control("samples"), self._consent, self._go, fit, self._tile],
+            [
+                self.control("kind"),
+                self._account,
+                self.control("samples"),
+                self._consent,
+                self._go,
+                self._fit,
+                self._tile,
+            ],
             [
                 Card("Plan", self.device_line, self.price, self.notes),
                 self.jobs,
@@ -114,20 +122,22 @@ class Hardware(View):
             self._opened = True
             await self.jobs.reopen()
         device, device_code = self._device()
-        whose = "your current one" if self.state.model else f"an example, fitted to {self.state.data_name}"
         where = f"On {device}." if device else "Enter your token and press Connect. That spends nothing."
-        self.device_line.show(f"{where}\nModel: {whose}.")
         if self.state.model is not None:
             self._model, self._model_code = self.state.model, self.state.model_code
-        elif self._example_data is not self.state.data or self._misfits(device):
-            data = self.state.data
-            self._model, self._model_code = await self._train(*self._device(emulated=device is None))
-            self._example_data = data
+            whose = "your current one"
+            if self.state.model_is_stale:
+                whose += f", which was trained on another table than {self.state.data_name}"
+        else:
+            if self._example_data is not self.state.data or self._misfits(device):
+                await self._fit_example(device, where)
+            whose = f"an example, fitted to {self.state.data_name}"
+        self.device_line.show(f"{where}\nModel: {whose}.")
         model, samples, cap = self._model, self.samples, self.max_shots or None
         if len(model.tiles) > _TILES:
             raise ValueError(f"The model has {len(model.tiles):,} tiles, but the dashboard's limit is {_TILES}.")
-        if self.jobs.job and not _same_circuits(self.jobs.job.model, model):
-            self.staleness.show("The job and the results below are of an earlier model.")
+        if reason := self.jobs.differs_from(model, device, samples):
+            self.staleness.show(f"The job and the results below are of {reason}.")
         self.exports.visible = True
         self._offer_tiles()
         try:
@@ -137,8 +147,21 @@ class Hardware(View):
                 plan = await (on_network(planning) if device.spends else self.work(lambda _: planning(), "Planning"))
                 if not self._stop.is_set():  # or the settings have changed meanwhile
                     self.offer(plan, [*self._model_code, device_code, f"plan = {line}"])
+        except ValueError as error:
+            if REFIT not in str(error):
+                raise
+            self.message.show(in_page_words(f"Your model was not made for this chip. {error}"), "warning")
         finally:
             await self._draw()
+
+    async def _fit_example(self, device: Any, where: str) -> None:
+        self.device_line.show(f"{where}\nNo model is fitted to {self.state.data_name} yet.")
+        self.mesh.visible = self.exports.visible = False
+        if self.jobs.job:
+            self.staleness.show("The job and the results below are of an earlier model.")
+        data = self.state.data
+        self._model, self._model_code = await self._train(*self._device(emulated=device is None))
+        self._example_data = data
 
     async def connect(self) -> None:
         """Reach the platform, and move the token from the page to the server's memory."""
@@ -198,6 +221,7 @@ class Hardware(View):
         ready = self._plan is not None and self._plan.max_shots is not None and not self.jobs.is_running
         paid = self._plan.device.spends if self._plan else self.kind == "cloud"
         self._consent.visible = ready and paid
+        self._fit.variant = "outlined" if self._plan or self.kind == "cloud" else "contained"
         self._go.param.update(
             label="Submit" if paid else "Run on the emulator", disabled=not ready or (paid and not self._consent.value)
         )
@@ -266,8 +290,3 @@ def _require_small(model: Any, samples: int) -> None:
     runs.require_sampling(model.with_noise(None), samples)
     if sum(min(samples, outcome_count(tile.modes, tile.photons)) for tile in model.tiles) > _OUTCOMES:
         raise ValueError(f"The counts could pass the limit of {_OUTCOMES:,} different outcomes. Ask for fewer rows.")
-
-
-def _same_circuits(first: Any, second: Any) -> bool:
-    ours, theirs = ([tile.isometry.tobytes() for tile in model.tiles] for model in (first, second))
-    return ours == theirs

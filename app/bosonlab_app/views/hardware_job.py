@@ -131,7 +131,12 @@ class JobPanel(pn.viewable.Viewer):
             shape = result.model.encoding.image_shape
             pictures = [bl.plots.rows(bits, result.model) for bits in (result.bits, result.ideal) if shape]
             distance = result.distance if result.samples > 1 else None
-            return result, pictures, [result.rows, result.ideal_rows, result.counts], distance
+            return (
+                result,
+                pictures,
+                [result.rows, result.ideal_rows, result.counts[["tile", "count", "kept", "state"]]],
+                distance,
+            )
 
         self.result, pictures, tables, gap = await self._view.aside(prepare)
         facts = {"From": source, "Rows": f"{self.result.samples:,}"}
@@ -146,6 +151,17 @@ class JobPanel(pn.viewable.Viewer):
         self.draw_outcomes()
         self._gallery.visible = bool(pictures)
         self._all.visible = self._results.visible = True
+
+    def differs_from(self, model: Any, device: Any, samples: int) -> str:
+        """Say how the job on show is not the one that these would make, if it is not."""
+        if self.job is None:
+            return ""
+        if not _same_circuits(self.job.model, model):
+            return "an earlier model"
+        status = self.job.last_status
+        if device and (status.device != device.name or (not device.spends and self.job.device.chip != device.chip)):
+            return "another device"
+        return "" if status.samples == samples else "another number of rows"
 
     def draw_outcomes(self) -> None:
         if self.result is not None:
@@ -224,3 +240,8 @@ class JobPanel(pn.viewable.Viewer):
     def _code(self) -> list[str]:
         note = self.job.path.with_suffix(".txt")
         return note.read_text(encoding="utf-8").splitlines() if note.exists() else []
+
+
+def _same_circuits(first: Any, second: Any) -> bool:
+    ours, theirs = ([tile.isometry.tobytes() for tile in model.tiles] for model in (first, second))
+    return ours == theirs

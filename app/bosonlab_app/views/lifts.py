@@ -9,7 +9,7 @@ import param
 import bosonlab as bl
 from bosonlab.born.lifts import LIFTS
 from bosonlab.born.readouts import Readout
-from bosonlab.born.sweeps import Run, tabulate, train_runs
+from bosonlab.born.sweeps import DIRECT, Run, tabulate, train_runs
 from bosonlab.born.training.trainer import LOSSES
 from bosonlab.tables import Dataset
 from bosonlab_app.cards import Figure, Table
@@ -68,6 +68,7 @@ class Lifts(View):
     seed = param.Integer(0, bounds=(0, 10**9), label="Random seed", doc="The same seed gives the same result.")
 
     in_url = ("rows", "scope", "lifts", "seeds", "steps", "loss", "seed")
+    uses_level = True
     stale_on = (*in_url, "data", "level")
 
     def build(self) -> Any:
@@ -116,14 +117,14 @@ class Lifts(View):
             runs += await self.work(partial(compare, done), "Comparing")
             if done + 1 == len(seeds) or not (usual and done + 1 in _opening):
                 so_far = f" ({done + 1} of {len(seeds)} seeds so far)" * (done + 1 < len(seeds))
-                self._draw(runs, data, f"Trained on {name}{so_far}.")
+                self._draw(runs, data, f"Trained on “{name}”{so_far}.")
                 self.record(*lines, f"table = {call('bl.sweep', 'data', 'levels', seeds=seeds[: done + 1], **options)}")
 
     def _draw(self, runs: list[Run], data: Dataset, opening: str) -> None:
         table = tabulate(runs)
         if not (trained := [run for run in runs if run.level and not run.error]):
             raise ValueError(runs[0].error)
-        caption = f"The loss on lifted rows, a line for each seed, for the {trained[-1].readout}."
+        caption = f"The training loss, a line for each seed, for the {trained[-1].readout}."
         self.losses.show(bl.plots.lift_losses(runs), caption)
         self.outputs.show(bl.plots.lift_outputs(runs, data))
         self.scores.show(bl.plots.lift_scores(table))
@@ -138,7 +139,7 @@ class Lifts(View):
         if self.rows == "table":
             data, name, lines = state.data, state.data_name, state.data_code
         else:
-            data, name, lines = levels.example(state.level)
+            data, name, lines, _ = levels.example(state.level)
         bits = data.encoding.width
         if self.scope == "level" and state.level:
             if state.level.bits != bits:
@@ -162,4 +163,5 @@ def _summary(table: pd.DataFrame) -> str:
     others = " and ".join(
         f"{row.test_mmd2:z.4f} for {row.method}" for row in scored[scored["level"].isna()].itertuples()
     )
-    return f"The lowest test MMD² of a level is {best.test_mmd2:.4f} ({best.method}), against {others}."
+    direct = " This level needs no lift; “parity” is the model that Train would choose." * (best.method == DIRECT)
+    return f"The lowest test MMD² of a level is {best.test_mmd2:.4f} ({best.method}), against {others}.{direct}"

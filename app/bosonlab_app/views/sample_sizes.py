@@ -166,7 +166,8 @@ class SampleSizes(View):
             self._clear(self.tuned, self.table)
             self.verdict.show(str(error))
         else:
-            self.verdict.show(advice.verdict)
+            absent = advice.left_out.get(problem.gbs_method)
+            self.verdict.show(advice.verdict + (f" GBS is left out: {absent}." if absent else ""))
             others = {"gbs-i", "gbs-p"} - {problem.gbs_method}
             reasons = " ".join(f"No {name}: {why}." for name, why in advice.left_out.items() if name not in others)
             self.table.show(advice.table, f"{GUARANTEE} {reasons}")

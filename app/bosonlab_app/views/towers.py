@@ -57,7 +57,7 @@ class Towers(View):
     def build(self) -> Any:
         self._file: tuple[str, bytes] | None = None  # an upload too long for the box
         self._shown: dict[str, Any] = {}
-        self._picked = any(name.startswith("towers.") for name in self.state.query)
+        self._picked = self.state.links_a_level
         self._built = lru_cache(2)(described)
         self._model: Any = None
         self._lines: dict[str, list[str]] = {}
@@ -127,16 +127,24 @@ class Towers(View):
         """Whether `part` of the page has yet to show `key`."""
         return self._shown.get(part) != key
 
-    async def refresh(self) -> None:
+    async def offer_level(self) -> tuple[Plan, Tower, int, list[str]]:
+        """Build the tower, and offer the chosen level to Train and Lifts once the visitor has picked anything."""
         plan = self._plan()
         try:
-            tower, lines, table, report = await self.work(lambda _: self._built(plan), "Building the tower")
+            tower, lines, *_ = await self.work(lambda _: self._built(plan), "Building the tower")
         except ValueError as error:
             raise ValueError(f"{error}\nThe tower below is the earlier one." if self._shown else str(error)) from error
         index = min(self.chosen, len(tower)) - 1
-        level, lines = tower[index], [*lines, f"level = tower[{index}]"]
-        if self._picked and level != self.state.level:
-            self.state.use_level(level, lines)
+        lines = [*lines, f"level = tower[{index}]"]
+        if self._picked:
+            self.state.link({"towers.chosen": str(self.chosen)})
+            if tower[index] != self.state.level:
+                self.state.use_level(tower[index], lines)
+        return plan, tower, index, lines
+
+    async def refresh(self) -> None:
+        plan, tower, index, lines = await self.offer_level()
+        level, (*_, table, report) = tower[index], self._built(plan)
         if self._is_new("level", plan, index):
             self.shape.show(bl.plots.tower_shape(tower, index))
             self.levels.show(table)
@@ -246,7 +254,7 @@ class Towers(View):
         level, state = self._level(), self.state
         levels.require_small(level)
         own = state.data.encoding.width == level.bits
-        data, name, lines = (state.data, state.data_name, state.data_code) if own else levels.example(level)
+        data, name, lines = (state.data, state.data_name, state.data_code) if own else levels.example(level)[:3]
 
         def fit(progress: Progress) -> tuple[Any, Any, Any]:
             model = bl.Trainer(data, readout=level, steps=STEPS, rng=0).finish(progress)
@@ -254,7 +262,9 @@ class Towers(View):
 
         self._model, samples, acceptance = await self.work(fit, "Training")
         lines = [*lines, f"model = {call('bl.fit', 'data', 'readout=level', steps=STEPS, rng=0)}"]
-        caption = f"Trained on {name}; it keeps {acceptance:.0%} of its shots."
+        caption = (
+            f"Trained on “{name}”; it keeps {acceptance:.0%} of its shots. Train can also score it and pass it on."
+        )
         caption += "" if own else f" To use your own table, give it {level.bits} bits, or change Bits."
         self.outputs.show(bl.plots.row_shares(data, {"model": samples}), caption)
         self._save.visible = self.outputs.visible = True

@@ -6,13 +6,13 @@ import param
 
 import bosonlab as bl
 from bosonlab.born.lifts import LIFTS
-from bosonlab.tables import to_csv
+from bosonlab.tables import Encoding, as_dataset, to_csv
 from bosonlab_app import limits, runs
 from bosonlab_app.cards import Figure, Table
 from bosonlab_app.jobs import Stopped
 from bosonlab_app.parts import Facts, Text, column, row
 from bosonlab_app.sources import call
-from bosonlab_app.state import SPLIT
+from bosonlab_app.state import FEWEST_ROWS, SPLIT
 from bosonlab_app.view import View
 from bosonlab_app.views import levels
 from bosonlab_app.views.score_card import ScoreCard
@@ -27,7 +27,9 @@ class Train(View):
 
     circuit = param.Selector(objects=_CIRCUITS, label="Circuit", doc="Its modes, photons and readout.")
     lift = param.Selector(objects=list(LIFTS), label="Lift", doc="How a row is sent back to photon outcomes.")
-    steps = param.Integer(0, bounds=(0, 100_000), step=100, label="Steps", doc="0 chooses for you.")
+    steps = param.Integer(
+        0, bounds=(0, 100_000), step=100, label="Steps", doc="For Train and Go on. 0 chooses for you."
+    )
     weight = param.Number(
         0, bounds=(0, 1000), step=1, label="Word weight", doc="How many bits the loss compares at once. 0 chooses."
     )
@@ -36,6 +38,7 @@ class Train(View):
         1000, bounds=(1, 1_000_000), step=1000, label="Samples to download", doc="Rows in the CSV file."
     )
 
+    uses_level = True
     in_url = ("circuit", "lift", "steps", "weight", "seed", "count")
 
     def build(self) -> Any:
@@ -50,7 +53,7 @@ class Train(View):
         self.samples = Figure("Samples", empty="Press Train, and new rows will form here.")
         self.real = Figure("Data", "Rows that it learns from. A fifth of the table is kept back for the score.")
         self.loss = Figure(
-            "Loss", "On training rows (line) and held-out rows (dots). Being unbiased, it can dip below 0."
+            "Loss", "On training rows; any dots are on held-out rows. Being unbiased, it can dip below 0."
         )
         self.rows = Table("New rows", "The same samples, under the table's own columns.", verbatim=True)
         self.card = ScoreCard()
@@ -115,16 +118,21 @@ class Train(View):
         """Choose a table as wide as the level's rows."""
         level = self.state.level
         _require_suitable(level, level.bits)
-        data, name, lines = await self.work(lambda _: levels.example(level), "Making rows")
+        table = await self.work(lambda _: levels.example(level), "Making rows")
         self.circuit = "level"
-        self.state.use_data(data, name[0].upper() + name[1:], lines)
+        self.state.use_data(*table)
 
     async def resume(self) -> None:
         """Take up the stopped run, or train the model further on the table now chosen."""
         state = self.state
         if self._run and not state.model_is_stale:
+            if self._run.trainer.done:
+                self._run.extend(self.steps)
+                self._made_with = (self._made_with[0], self.steps, *self._made_with[2:])
             await self._go(self._run)
             return
+        if state.model.encoding != Encoding.plain(state.data.encoding.width):
+            await self._require_its_columns()
         for tile in state.model.tiles:
             _require_suitable(tile.readout, state.model.bits)
         options = {"steps": self.steps or None, "kernel": self.weight or None, "rng": self.seed}
@@ -132,11 +140,16 @@ class Train(View):
 
     async def score(self) -> None:
         """Score the model on the held-out rows."""
+        await self._require_its_columns()
         state, lines = self.state, self._model_and_rows()
         model, (train, test), self._scored = state.model, state.split, state.data
         caveat = "" if state.model_data else "A loaded model may have seen these test rows."
         self.card.clear("The verdict comes once the classical rivals have been trained on the same rows.")
-        score = await self.work(lambda progress: bl.score(model, test, train, progress=progress), "Scoring")
+        try:
+            score = await self.work(lambda progress: bl.score(model, test, train, progress=progress), "Scoring")
+        except (ValueError, Stopped):
+            self.card.clear(_UNSCORED)
+            raise
         self._record(*lines, "score = bl.score(model, test, train)")
         await self.card.show(score, caveat)
 
@@ -146,6 +159,16 @@ class Train(View):
         self._shown, self._run = model, None
         self.state.use_model(model, [f"model = {call('bl.load', repr(filename))}"])
         await self._draw_model()
+
+    async def _require_its_columns(self) -> None:
+        state = self.state
+        try:
+            await self.aside(lambda: as_dataset(state.data, state.model.encoding))
+        except ValueError as error:
+            raise ValueError(
+                f"The model has other columns, categories or bins than {state.data_name}. "
+                "Choose its own table in Data, or press Train for a new model."
+            ) from error
 
     async def _begin(self, preamble: list[str], named: dict[str, Any], options: dict[str, Any]) -> None:
         settings, data, (train, _) = self._settings, self.state.data, self.state.split
@@ -213,7 +236,7 @@ class Train(View):
         data = self.state.data
         if self._drawn is not data:
             self._drawn = data
-            self.real.show(bl.plots.rows(self.state.split[0]))
+            self.real.show(bl.plots.rows(self.state.split[0] if len(data) >= FEWEST_ROWS else data))
 
     def _samples_file(self) -> bytes:
         model = self.state.model
@@ -257,12 +280,15 @@ class Train(View):
         self._lift.visible = self._uses_level and not (state.level.keeps_collisions or state.level.kind == "bare")
         facts: dict[str, object] = {"Table": state.data_name}
         if model is not None:
-            facts["Tiles"] = len(model.tiles)
+            facts["Circuits (tiles)"] = len(model.tiles)
             facts |= {name: f"{sum(getattr(t, name.lower()) for t in model.tiles):,}" for name in ("Photons", "Modes")}
             facts["Steps taken"] = f"{len(model.history):,}"
         self.facts.show(facts)
         if state.model_is_stale:
-            self.staleness.show("The table has changed since this model was trained. Press Train for a new one.")
+            cut = (
+                f" Training stopped at step {len(model.history):,}." if self._run and not self._run.trainer.done else ""
+            )
+            self.staleness.show(f"The table has changed since this model was trained.{cut} Press Train for a new one.")
         elif self._run and self._made_with != self._settings:
             self.staleness.show("The settings have changed since this model was trained. Press Train to use them.")
         else:

@@ -9,6 +9,7 @@ import numpy as np
 
 from bosonlab import _checks
 from bosonlab._text import with_power
+from bosonlab.gaussian.estimators import ESTIMATORS
 from bosonlab.gaussian.paper import paper_example
 from bosonlab.gaussian.problem import GaussianProblem
 from bosonlab.gaussian.results import SampleSize
@@ -62,11 +63,16 @@ def sizes_by_order(
 
 
 def paper_verdict(number: int, order: int) -> str:
-    """Say what the paper's bounds alone prove about an example."""
+    """Say what the paper's bounds prove about an example, and which method wins where sizes are exact."""
     bounds = paper_example(number, order).bounds().log10
     gap = bounds["L"] - bounds["U"]
     proven = f"GBS needs at least {with_power(scientific(gap * LOG10))} times fewer samples than plain Monte Carlo"
-    return f"Exact sizes are out of reach here. By the paper's bounds, {proven if gap > 0 else 'the race is open'}."
+    name = "K" if number % 2 else "N"
+    best = ESTIMATORS[paper_problem(number, EXACT_REACH[name]).recommend().method].title
+    return (
+        f"Exact sizes are out of reach here. By the paper's bounds, {proven if gap > 0 else 'the race is open'}. "
+        f"Radial Monte Carlo has no such bound; at {name} = {EXACT_REACH[name]}, where sizes are exact, {best} wins."
+    )
 
 
 def sizes_by_scale(problem: GaussianProblem, *, epsilon: float = 0.1, delta: float = 0.05) -> "pd.DataFrame":

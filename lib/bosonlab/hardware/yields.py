@@ -22,7 +22,8 @@ def require_fit(model: Model, chip: Chip) -> None:
         name = f"Tile {number} of the model" if len(model.tiles) > 1 else "The model"
         if tile.modes > chip.modes or not chip.min_photons <= tile.photons <= chip.photons:
             raise ValueError(
-                f"{name} has {tile.modes:,} modes and {tile.photons} photons, but the device takes up to "
+                f"{name} has {tile.modes:,} modes and {tile.photons} photon{'s' * (tile.photons > 1)}, "
+                "but the device takes up to "
                 f"{chip.modes} modes and {chip.min_photons} to {chip.photons} photons. {REFIT}"
             )
         if tile.keeps == "all" and tile.noise.transmittance < 1:

@@ -32,7 +32,7 @@ def sample_sizes(sizes: pd.DataFrame, at: float | None = None) -> hv.Overlay:
         curve = hv.Curve((rows[along], rows["samples"]), x, y, label=f"{method}, {kind}")
         dash = "solid" if kind == "exact" else "dashed"
         parts.append(_live(curve, color=COLOURS[method], line_width=2.5, line_dash=dash))
-    marks = hv.Scatter(_crossings(sizes), x, y, label="crossover")
+    marks = hv.Scatter(crossings := _crossings(sizes), x, y, label="crossover" if crossings else "")
     parts.append(_live(marks, size=12, color=INK, marker="diamond"))
     low = sizes["samples"].min() / 2
     high = min(sizes["samples"].max() * 3, low * 10.0**DECADES)

@@ -80,5 +80,5 @@ class Column:
         if self.values == (0, 1) and type(self.values[0]) is int:
             return "0 and 1, as they are"
         pairs = [f"{word} → {''.join(map(str, code))}" for code, word in zip(self.codes[:16], words, strict=False)]
-        more = f", and {len(words) - 16} more" if len(words) > 16 else ""
-        return ", ".join(pairs) + more if self.width else f"always {words[0]}"
+        more = f"; and {len(words) - 16} more" if len(words) > 16 else ""
+        return "; ".join(pairs) + more if self.width else f"always {words[0]}"
