@@ -53,10 +53,9 @@ def _walk(sums: Array, steps: Array, rows: int, signs: int, out: Array) -> None:
 
 
 @kernel
-def _balance(matrix: Array) -> tuple[Array, int]:
+def _balance(flat: Array, n: int) -> int:
     """Scale rows, then columns, by powers of two to about size 1, or small ones would drown in rounding."""
-    n, exponent, matrix = len(matrix), 0, matrix.copy()
-    flat = matrix.reshape(-1)
+    exponent = 0
     for across, along in ((n, 1), (1, n)):
         for line in range(n):
             size = 0.0
@@ -68,37 +67,40 @@ def _balance(matrix: Array) -> tuple[Array, int]:
                 exponent, factor = exponent + shift, math.ldexp(1.0, -shift)
                 for entry in range(n):
                     flat[line * across + entry * along] *= factor
-    return matrix, exponent
+    return exponent
 
 
 @kernel
-def permanent_share(unbalanced: Array, share: int, shares: int) -> complex:
+def permanent_share(matrix: Array, share: int, shares: int) -> complex:
     """Return one of `shares` parts of a permanent. The lanes span three signs."""
-    (matrix, exponent), n = _balance(unbalanced), len(unbalanced)
+    n, u = len(matrix), np.uint64  # unsigned indices spare the check for negative ones
     across = min(n - 1, 3)
     walked = min(n - 1 - across, _WALK)
-    room = packs((2 * max(walked, 1) + 1) * n + walked + 1, matrix)
-    sums, totals, steps = room[:n], room[n : n + walked + 1], room[n + walked + 1 :]
+    steps, sums = np.empty(3 * n * n, matrix.dtype), packs(n + walked + 1, matrix)
+    flat, totals = steps[2 * n * n :], sums[n:]  # sign j goes with row j of `flat`, as Per(A) = Per(Aᵀ)
+    for j in range(n):
+        for i in range(n):
+            flat[u(j * n + i)] = matrix[u(j), u(i)]
+    exponent = _balance(flat, n) + 1 - n
     for i in range(n):
-        store(steps, n + i, 0.0)
+        steps[u(n + i)] = 0
         for j in range(walked):
-            store(steps, 2 * j * n + i, matrix[i, across + j] + matrix[i, across + j])
-            store(steps, (2 * j + 1) * n + i, load(steps, 2 * j * n + i) * -1.0)
-    value = matrix[0, 0] * 0
+            entry = flat[u((across + j) * n + i)]
+            steps[u(2 * j * n + i)], steps[u((2 * j + 1) * n + i)] = entry + entry, -entry - entry
+    value = flat[0] * 0
     for outer in range(share, 1 << (n - 1 - across - walked), shares):
         sign = 1.0
         for j in range(n - 1 - across - walked):
             sign *= 1 - 2 * (outer >> j & 1)
         for i in range(n):
-            fixed, negatives = matrix[i, n - 1], outer << walked
+            fixed = flat[u((n - 1) * n + i)]
             for j in range(across, n - 1):
-                fixed += -matrix[i, j] if negatives >> (j - across) & 1 else matrix[i, j]
+                fixed += -flat[u(j * n + i)] if outer << walked >> (j - across) & 1 else flat[u(j * n + i)]
             store(sums, i, fixed)
             for j in range(across):
-                store(sums, i, load(sums, i) + load(_LANE_SIGNS, j) * matrix[i, j])
+                store(sums, i, load(sums, i) + load(_LANE_SIGNS, j) * load(flat, j * n + i))
         _walk(sums, steps, n, walked, totals)
         value += sign * lane_sum(load(totals, walked) * load(_LANE_WEIGHTS, across))
-    exponent += 1 - n
     return value * math.ldexp(1.0, exponent // 2) * math.ldexp(1.0, exponent - exponent // 2)
 
 

@@ -70,10 +70,14 @@ def _precision(kind: Any) -> Any:
 
 @intrinsic
 def load(typing: Any, array: Any, row: Any) -> Any:
-    """Return pack number `row` of `array`."""
-    pack = Pack(array.dtype, array.ndim - 1)
+    """Return pack number `row` of `array`; from a plain vector, that number in every lane."""
+    pack = Pack(_precision(array.dtype), array.ndim - 1 or _parts(array.dtype))
 
     def emit(context: Any, builder: Any, signature: Any, arguments: list[Any]) -> Any:
+        if array.ndim == 1:
+            data = context.make_array(array)(context, builder, arguments[0]).data
+            number = builder.load(builder.gep(data, [context.cast(builder, arguments[1], row, types.intp)]))
+            return pack.join(builder, pack.split(context, builder, number, array.dtype))
         addresses = pack.addresses(context, builder, signature.args, arguments)
         return pack.join(builder, [builder.load(address, align=4) for address in addresses])
 

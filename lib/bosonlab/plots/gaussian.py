@@ -37,7 +37,7 @@ def sample_sizes(sizes: pd.DataFrame, at: float | None = None) -> hv.Overlay:
     low = sizes["samples"].min() / 2
     high = min(sizes["samples"].max() * 3, low * 10.0**DECADES)
     if along == "scale":  # the rivals are level lines, which must not leave the picture
-        high = max([high, *3 * sizes["samples"][~sizes["method"].str.startswith("gbs")]])
+        high = max([high, *100 * sizes["samples"][~sizes["method"].str.startswith("gbs")]])
     if at is not None:
         parts.append(_live(hv.Curve([(at, low), (at, high)], x, y), color=INK, line_width=1, line_dash="dotted"))
     ends = np.append(sizes[along], [] if at is None else at)

@@ -59,6 +59,7 @@ def picture(figure: Any, width: int = 640) -> Picture:
         for axes in drawn.axes:  # grid lines go behind everything
             axes.xaxis.set_zorder(-1)
             axes.yaxis.set_zorder(-1)
+            axes.minorticks_off()
         drawn.savefig(file, format="png", dpi=120, bbox_inches="tight", facecolor="white")
     return Picture(file.getvalue())
 

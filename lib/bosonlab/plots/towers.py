@@ -31,7 +31,7 @@ def tower_shape(tower: Tower, chosen: int | None = None) -> hv.Overlay:
     low, high = heights.min() - 1, heights.max() + max(1, 0.06 * np.ptp(heights))
     region = hv.Area((grid, edge.clip(low, high), np.full(100, high)), vdims=["y", "top"], label="dilute region")
     layers = [
-        styled(region, color=SKY, alpha=0.18, line_width=0),
+        styled(region, color=SKY, alpha=0.18, line_width=0, show_legend=True),
         styled(hv.Curve((photons, heights)), color=BLUE, line_width=1.5),
         styled(hv.Scatter((photons, heights), label="levels"), color=BLUE, size=9 if len(tower) < 30 else 3),
     ]
