@@ -62,7 +62,7 @@ def one_visitor():
                 tab.settle()
             tab.go("towers")
             with timed("another level in Towers"):
-                tab.fill("Level", 4)
+                tab.view.get_by_label("Level", exact=True).press("ArrowUp")
                 tab.sees("Modes 7, 14, 21, 28")
             tab.go("train")
             for label, card in [("Download samples", None), ("Download model", None), ("PNG", "Loss")]:

@@ -33,10 +33,11 @@ def seconds(*calls, budget=1.0):
     while rounds < 2 or time.perf_counter() < deadline:
         rounds += 1
         for index, call in enumerate(calls):
-            start = time.perf_counter()
-            for _ in range(repeats[index]):
-                call()
-            best[index] = min(best[index], (time.perf_counter() - start) / repeats[index])
+            turn_ends = time.perf_counter() + 0.05  # long enough for another's idle threads to stop spinning
+            while (start := time.perf_counter()) < turn_ends:
+                for _ in range(repeats[index]):
+                    call()
+                best[index] = min(best[index], (time.perf_counter() - start) / repeats[index])
     return best
 
 
