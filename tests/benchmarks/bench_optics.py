@@ -35,7 +35,7 @@ def permanents():
             "Piquasso": partial(piquasso_permanent, A.astype(complex), ones, ones),
         }
         assert np.isclose(bl.permanent(A), peers["Perceval"](), rtol=1e-6, atol=0)
-        race(f"{kind}, n = {size}", lambda A=A: bl.permanent(A), peers, 3 if size < 18 else 15)
+        race(f"{kind}, n = {size}", lambda A=A: bl.permanent(A), peers, 3 if size < 18 else 15, 4 if size >= 18 else 1)
 
 
 def sampling():
