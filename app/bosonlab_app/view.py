@@ -224,7 +224,7 @@ class View(param.Parameterized):
     def _age(self, event: Any) -> None:
         what = f"“{self.param[event.name].label}”" if event.obj is self else _SHARED[event.name]
         notice = f"{what} has changed since these results were made. Run again to bring them up to date."
-        if self.state.view != self.key:  # then no action of this view made the change
+        if event.obj is self or self.state.view != self.key:  # then no action of this view made the change
             self._changed_meanwhile = notice
         if self.code:
             self.staleness.show(notice)

@@ -37,6 +37,13 @@ def test_a_tower_is_swept_and_a_level_that_fails_is_reported(tab):
     assert comparison(tab).loc["deterministic", "test MMD²"].notna().tolist() == [False, True, True, True]
 
 
+def test_a_setting_changed_during_a_comparison_marks_its_results(tab):
+    tab.open("lifts", {"lifts.seeds": 4, "lifts.lifts": '["deterministic"]'}).sees("Seed 1 of 4")
+    tab.choose("Levels", "The bleed tower")
+    tab.sees("Trained on “Ising magnet, 2×2 (4 bits)”. ")
+    tab.sees("“Levels” has changed")
+
+
 def test_a_long_comparison_stops(tab):
     tab.open("lifts", {"lifts.seeds": 10, "lifts.steps": 2000}).sees("Seed 1 of 10: deterministic")
     tab.click("Stop")

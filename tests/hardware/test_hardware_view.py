@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import bosonlab as bl
 from bosonlab_app.folders import Folder
 from bosonlab_app.state import State
 from bosonlab_app.views.hardware import Hardware
@@ -21,6 +22,7 @@ def visit(cloud, tmp_path, monkeypatch):
     def visit(model, *actions, shared=False, **settings):
         state = State(Folder("visitor"), shared=shared)
         state.model, state.query = model, {f"hardware.{name}": str(value) for name, value in settings.items()}
+        state.data = bl.examples.bars_and_stripes(2)
         view = Hardware(state, "hardware")
 
         async def act():
@@ -58,3 +60,9 @@ def test_after_a_reload_results_of_other_settings_say_so(visit, settings, notice
     again = visit(model, "refresh", **settings)
     assert again.jobs.result.samples == 1000
     assert notice in again.staleness.text and bool(notice) == bool(again.staleness.text)
+
+
+def test_after_a_reload_the_examples_own_results_are_not_called_old(visit):
+    first = visit(None, "refresh", "submit")
+    again = visit(None, "refresh")
+    assert again.jobs.result.rows.equals(first.jobs.result.rows) and not again.staleness.text

@@ -204,3 +204,14 @@ def test_ising_follows_boltzmann():
     exact = {row: value / total for row, value in weights.items()}
     assert p_value(bl.examples.ising(3).bits, exact) > 0.001
     assert p_value(bl.examples.ising(3, temperature=3.5).bits, exact) < 1e-6
+
+
+def test_full_width_forms_read_as_plain_ones():
+    plain = "mode,km\n" + "bus,1.5\ncar,20\nfoot,3\n" * 5
+    wide = plain.replace("car,20", "ｃａｒ,２０", 1).replace("1.5", "１．５")
+    assert bl.read_table(wide.encode()).decode().equals(bl.read_table(plain.encode()).decode())
+
+
+def test_numbers_with_units_are_said_to_be_read_as_categories():
+    data = bl.read_table(pd.DataFrame({"trip": [f"{km % 20}.5 km" for km in range(100)]}))
+    assert data.notes == ("Column 'trip' is read as categories, not numbers: it holds '0.5 km'.",)

@@ -162,6 +162,7 @@ class Hardware(View):
         data = self.state.data
         self._model, self._model_code = await self._train(*self._device(emulated=device is None))
         self._example_data = data
+        self.staleness.show()  # it may be the job's own model again
 
     async def connect(self) -> None:
         """Reach the platform, and move the token from the page to the server's memory."""

@@ -100,8 +100,9 @@ class Lifts(View):
             raise ValueError("Choose at least one lift.")
         seeds = list(range(self.seed, self.seed + self.seeds))
         options: dict[str, Any] = {"lifts": list(self.lifts), "steps": self.steps, "loss": self.loss, "rng": self.seed}
+        usual = self._is_usual()
         data, name, chosen, lines = await self.work(lambda _: self._plan(), "Preparing")
-        usual = self.state.level is None and all(getattr(self, key) == Lifts.param[key].default for key in self.in_url)
+        usual &= self._is_usual()  # a setting can change meanwhile
         runs: list[Run] = []
 
         def compare(done: int, progress: Progress) -> list[Run]:
@@ -119,6 +120,9 @@ class Lifts(View):
                 so_far = f" ({done + 1} of {len(seeds)} seeds so far)" * (done + 1 < len(seeds))
                 self._draw(runs, data, f"Trained on “{name}”{so_far}.")
                 self.record(*lines, f"table = {call('bl.sweep', 'data', 'levels', seeds=seeds[: done + 1], **options)}")
+
+    def _is_usual(self) -> bool:
+        return self.state.level is None and all(getattr(self, key) == Lifts.param[key].default for key in self.in_url)
 
     def _draw(self, runs: list[Run], data: Dataset, opening: str) -> None:
         table = tabulate(runs)

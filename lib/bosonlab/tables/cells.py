@@ -16,6 +16,7 @@ EMPTY = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "."} 
 EMPTY |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 _ESCAPED = re.compile(f"^'(?={FORMULA})")
 _DECORATION = str.maketrans("−", "-", "$€£¥% \xa0\u202f'’")
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 _NUMBER = {
     mark: re.compile(
         rf"[+−-]?(?:[$€£¥] ?)?[+−-]?(?:[1-9]\d{{0,2}}(?:[{group} \xa0\u202f'’]\d{{3}})+|\d+|(?=[{mark}]\d))"
@@ -31,8 +32,14 @@ def clean(text: str) -> str:
     return _ESCAPED.sub("", unicodedata.normalize("NFC", text.strip()))
 
 
+def narrowed(text: str) -> str:
+    """Return `text` with the full-width forms of East Asian keyboards as plain ones."""
+    return text if text.isascii() else text.translate(_NARROW)
+
+
 def parse_number(text: str, mark: str) -> float:
     """Return the number that `text` spells with the decimal `mark`, or NaN."""
+    text = narrowed(text)
     if _NUMBER[mark].fullmatch(text):
         with suppress(ValueError):
             digits = text.translate(_DECORATION).replace("," if mark == "." else ".", "")

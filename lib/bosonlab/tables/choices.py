@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bosonlab.tables.cells import EMPTY, Cells
+from bosonlab.tables.cells import EMPTY, Cells, narrowed
 from bosonlab.tables.columns import MOST_BITS, Column
 
 DEFAULT_BITS = 3
@@ -50,6 +50,7 @@ def choose(cells: Cells, choice: int | str | None, bits: int | None) -> Column |
 
 def _folded(word: str) -> str:
     """Return what "Red" and "red" share. In short codes, such as Aa and AA, case is taken to matter."""
+    word = narrowed(word)
     return word.casefold() if len(word) > 2 or word.lower() in ("no", *"yntf") else word
 
 

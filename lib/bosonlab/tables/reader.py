@@ -10,7 +10,7 @@ import numpy as np
 
 from bosonlab import _checks
 from bosonlab.tables.cells import Cells, Table
-from bosonlab.tables.choices import choose, levels_of, with_signs
+from bosonlab.tables.choices import FEW, choose, levels_of, with_signs
 from bosonlab.tables.columns import MOST_BITS, Column
 from bosonlab.tables.dataset import Dataset, TableWarning
 from bosonlab.tables.encoding import Encoding, LeftOut, default_names
@@ -18,6 +18,7 @@ from bosonlab.tables.files import Hints, load_table, transposed
 from bosonlab.tables.limits import Limits
 
 DROPPED = "dropped on request"
+_MEASURE = re.compile(r"[-+]?\d[\d.,]*\D{1,12}")  # such as 5.1 km
 _UNNAMED = re.compile(r"|Unnamed: \d+")
 
 
@@ -165,7 +166,8 @@ def _read_afresh(table: Table, choices: dict[str, int | str], bits: int | None, 
         width += column.width
         limits.require(bits=width, cells=width * len(cells.codes) // 4)
         mostly_numbers = 0 < cells.counts[cells.strays].sum() < cells.counts[~np.isnan(cells.numbers)].sum()
-        if column.kind == "category" and name not in choices and mostly_numbers:
+        measured = len(column.values) > FEW and all(map(_MEASURE.fullmatch, map(str, column.filled)))
+        if column.kind == "category" and name not in choices and (mostly_numbers or measured):
             example = cells.words[cells.strays.argmax()]
             table.notes.append(f"Column {name!r} is read as categories, not numbers: it holds {example!r:.60}.")
         if column.kind == "category" and (merged := sorted(set(cells.words) - {*column.values, ""})):
