@@ -139,13 +139,9 @@ def _unfrozen() -> Iterator[None]:
 
 
 def _cell(value: Any, verbatim: bool) -> str:
-    text = (
-        ""
-        if pd.isna(value) is True
-        else readable(value)
-        if type(value) in (int, float) and not verbatim
-        else str(value)
-    )
+    if pd.isna(value) is True:
+        return ""
+    text = readable(value) if type(value) in (int, float) and not verbatim else str(value)
     return escape(text if len(text) <= _SHOWN_LETTERS else text[:_SHOWN_LETTERS] + "…")
 
 

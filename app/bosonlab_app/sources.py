@@ -66,8 +66,10 @@ def example(key: str) -> Example:
     shape = bits, _checks.whole("An example's photons", int(found[3]), 1, min(bits, limits.LEVEL_PHOTONS))
 
     def make() -> Dataset:
+        from bosonlab_app.runs import sample  # which imports this module
+
         tile = bl.Tile(bl.random_isometry(*shape, rng=0), bl.Readout.bare(*shape))
-        return as_dataset(bl.Model([tile]).sample(4000, rng=1))
+        return as_dataset(sample(bl.Model([tile]), 4000, 1))
 
     tile = f"bl.Tile({call('bl.random_isometry', *map(str, shape), rng=0)}, bl.Readout.bare{shape})"
     source = f"bl.tables.as_dataset(bl.Model([{tile}]).sample(4000, rng=1))"

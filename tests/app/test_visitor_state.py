@@ -102,6 +102,11 @@ def test_bad_options_in_a_link_are_reported_and_leave_a_table(options):
     assert len(state.link_problems) == 1 and state.data_name.startswith("Handwritten")
 
 
+def test_an_example_in_a_link_keeps_to_the_limit_on_sampling():
+    (state := State(Folder("a"), SimpleNamespace(search="?data.example=bare-40-14"))).restore()
+    assert "the dashboard's limit" in state.link_problems[0] and state.data_name.startswith("Handwritten")
+
+
 def test_an_upload_that_another_tab_replaced_is_not_read_under_the_old_name():
     mine, theirs = b"a,b\n0,1\n1,0\n", b"a,b\n1,1\n0,0\n"
     source = Source(None, "mine.csv", digest=digest(mine))

@@ -137,7 +137,8 @@ class SampleSizes(View):
                 lines.append(f"orders = {call('bl.gaussian.sizes_by_order', str(number), scale=scale, **goal)}")
             if problem is None:
                 self._clear(self.tuned, self.race, self.program, self.table)
-                self.verdict.show(f"{studies.paper_verdict(number, size)} {CAVEAT}")
+                verdict = await self.work(lambda _: studies.paper_verdict(number, size), "Counting samples")
+                self.verdict.show(f"{verdict} {CAVEAT}")
             else:
                 lines += [line, *await self._compare(problem, scale, goal)]
         except ValueError:

@@ -263,7 +263,7 @@ class Towers(View):
         self._model, samples, acceptance = await self.work(fit, "Training")
         lines = [*lines, f"model = {call('bl.fit', 'data', 'readout=level', steps=STEPS, rng=0)}"]
         caption = (
-            f"Trained on “{name}”; it keeps {acceptance:.0%} of its shots. Train can also score it and pass it on."
+            f"Trained on “{name}”; it keeps {acceptance:.0%} of its shots. To score this level, train it in Train."
         )
         caption += "" if own else f" To use your own table, give it {level.bits} bits, or change Bits."
         self.outputs.show(bl.plots.row_shares(data, {"model": samples}), caption)
