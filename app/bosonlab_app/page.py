@@ -160,7 +160,9 @@ class Dashboard:
     async def _build(self, key: str) -> Any:
         LOADER.submit(import_module, "bosonlab.plots.pictures")
         module = await asyncio.wrap_future(LOADER.submit(import_module, f"bosonlab_app.views.{key}"))
-        await asyncio.to_thread(self.state.restore)
+        if not self.views:
+            await self.state.wait_for_closed_tabs()
+            await asyncio.to_thread(self.state.restore)
         kind = getattr(module, VIEWS[key][0])
         if kind.uses_level and "towers" not in self.views and self.state.links_a_level:
             try:

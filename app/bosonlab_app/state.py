@@ -1,8 +1,10 @@
 """What one visitor's views share: a table, a model and a chosen level, each with the code that makes it."""
 
+import asyncio
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import lru_cache
 from typing import Any
@@ -20,6 +22,7 @@ from bosonlab_app.sources import Source
 _CARRIED = "data data_name data_code source model model_code model_data level level_code".split()  # noqa: SIM905
 FEWEST_ROWS = 8
 SPLIT = "train, test = data.split(0.8, rng=0)"
+_training: set["State"] = set()
 
 
 class State(param.Parameterized):
@@ -94,6 +97,20 @@ class State(param.Parameterized):
         about = {"code": list(code), "data": None if trained_on is None else self._fingerprint(trained_on)}
         self.folder.write("model", json.dumps(about).encode() + b"\n" + model.to_bytes())
 
+    @contextmanager
+    def training(self) -> Iterator[None]:
+        """Say that a model is on its way to the folder, for `wait_for_closed_tabs`."""
+        _training.add(self)
+        try:
+            yield
+        finally:
+            _training.discard(self)
+
+    async def wait_for_closed_tabs(self) -> None:
+        """Wait until this visitor's closed tabs have kept their models. A reload can be quicker than a step."""
+        while any(tab.folder.name == self.folder.name and not tab.is_present() for tab in list(_training)):
+            await asyncio.sleep(0.05)
+
     def use_level(self, level: Any, code: Sequence[str] = ()) -> None:
         """Offer a Readout to Train and Lifts. `code` defines `level`."""
         self.level_code = list(code)
@@ -120,14 +137,12 @@ class State(param.Parameterized):
 
     def restore(self) -> None:
         """Load the table that the link names or the last visit left, and the last visit's model. Slow."""
-        if self.model is None and (kept := self.folder.read("model")):
+        if kept := self.folder.read("model"):
             header, _, content = kept.partition(b"\n")
             about = json.loads(header)
-            try:
-                model = bl.load(content)
-            except ValueError:  # kept by a newer version
-                model = None
-            self.model_code, self.model_data, self.model = about["code"], about["data"], model
+            if self.model is None or about["code"] != self.model_code:  # one that was carried here may be older
+                with suppress(ValueError):  # kept by a newer version
+                    self.model_code, self.model_data, self.model = about["code"], about["data"], bl.load(content)
         if self.data is None:
             source, data, line = self._first_table(Source(**json.loads(self.folder.read("source.json") or "{}")))
             self.data_name, self.data_code, self.source, self.data = source.name, [line], source, data

@@ -162,6 +162,16 @@ def test_the_code_of_a_stopped_and_extended_run_retraces_it(options):
     assert len(training.trainer.history) == 37
 
 
+def test_a_notebooks_new_tab_has_the_users_own_model_until_a_newer_one_is_kept():
+    own, newer = (bl.fit(bl.examples.bars_and_stripes(2), steps=steps, rng=0) for steps in (1, 2))
+    (closed := State(Folder("a"))).use_model(own, ["# given"])
+    early, late = closed.carried_to(None), closed.carried_to(None)
+    early.restore()
+    closed.use_model(newer, ["# trained"])  # its last step ends after the page has been asked for
+    late.restore()
+    assert early.model is own and late.model.to_bytes() == newer.to_bytes()
+
+
 class Example(param.Parameterized):
     whole = param.Integer(3, bounds=(1, 10))
     real = param.Number(0.5, bounds=(0, 1))

@@ -15,6 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 
 PATIENCE = int(os.environ.get("BOSONLAB_PATIENCE", 120_000))  # milliseconds; the first use of a kernel compiles it
 HOSTILE = '<img src="http://127.0.0.1:1/x" onerror="window.hacked=1">'
+_UNSENT = re.compile("already in CLOSING or CLOSED state|not connected so cannot send")  # Chromium's, and Bokeh's
 expect.set_options(timeout=PATIENCE)
 
 
@@ -62,12 +63,17 @@ class Tab:
 
     def __init__(self, browser, url, size=(1280, 720)):
         self.url, self.problems, self.key = url, [], "home"
+        self.drops_its_connection = False  # if so, a message that cannot be sent is no problem
         self.context = browser.new_context(viewport={"width": size[0], "height": size[1]}, reduced_motion="reduce")
         self.context.set_default_timeout(PATIENCE)
         self.context.route(re.compile(f"^(?!https?://{re.escape(urlsplit(url).netloc)}/)"), self._refuse)
         self.page = self.context.new_page()
         self.page.on("pageerror", lambda error: self.problems.append(f"page error: {error}"))
-        self.page.on("console", lambda line: line.type == "error" and self.problems.append(line.text))
+        self.page.on("console", self._hear)
+
+    def _hear(self, line):
+        if line.type == "error" and not (self.drops_its_connection and _UNSENT.search(line.text)):
+            self.problems.append(line.text)
 
     def _refuse(self, route):
         self.problems.append(f"request to {route.request.url}")

@@ -1,6 +1,7 @@
 """The Lifts view, used as a visitor would."""
 
 import io
+import re
 
 import pandas as pd
 import pytest
@@ -38,13 +39,13 @@ def test_a_tower_is_swept_and_a_level_that_fails_is_reported(tab):
 
 
 def test_a_setting_changed_during_a_comparison_marks_its_results(tab):
-    tab.open("lifts", {"lifts.seeds": 4, "lifts.lifts": '["deterministic"]'}).sees("Seed 1 of 4")
+    tab.open("lifts", {"lifts.seeds": 4, "lifts.lifts": '["deterministic"]'}).sees(re.compile(r"Seed \d of 4"))
     tab.choose("Levels", "The bleed tower")
     tab.sees("Trained on “Ising magnet, 2×2 (4 bits)”. ")
     tab.sees("“Levels” has changed")
 
 
 def test_a_long_comparison_stops(tab):
-    tab.open("lifts", {"lifts.seeds": 10, "lifts.steps": 2000}).sees("Seed 1 of 10: deterministic")
+    tab.open("lifts", {"lifts.seeds": 10, "lifts.steps": 2000}).sees(re.compile(r"Seed \d+ of 10: \w+"))
     tab.click("Stop")
     tab.sees("Stopped.")

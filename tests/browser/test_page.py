@@ -55,11 +55,27 @@ def test_a_dropped_connection_is_announced_and_costs_no_model(tab):
     )
     tab.open("train", {"data.example": "bars-2", "train.steps": 100_000}).click("Train")
     tab.sees(re.compile(r"Step [1-9][\d,]* of"))
-    tab.page.evaluate("line.close()")
+    tab.drops_its_connection = True
+    tab.page.evaluate("line.close(); Bokeh.documents[0].set_title('sent while it closes')")
     expect(tab.page.get_by_role("alert")).to_contain_text("connection to the server was lost")
-    tab.page.wait_for_timeout(1500)  # the server notices between two steps
+    tab.page.evaluate("Bokeh.documents[0].set_title('sent once it is closed')")
     tab.page.get_by_role("button", name="Reload").click()
     assert bl.load(tab.download("Download model")).history
+
+
+SLOW_THIRD_STEP = """import time, bosonlab as bl
+step = bl.Trainer.step
+bl.Trainer.step = lambda trainer: (time.sleep(8 * (len(trainer.history) == 2)), step(trainer))[1]"""
+
+
+def test_a_reload_during_a_slow_step_costs_no_step(new_tab, tmp_path):
+    with serving(tmp_path, SLOW_THIRD_STEP) as slow:
+        tab = new_tab(slow.url).open("train", {"data.example": "bars-2", "train.steps": 3})
+        tab.click("Train")
+        tab.sees("Step 2 of 3")
+        tab.reload()
+        assert len(bl.load(tab.download("Download model")).history) == 3
+        tab.page.close()
 
 
 def test_train_takes_the_level_from_towers_with_a_lift_and_so_does_its_link(tab, new_tab):

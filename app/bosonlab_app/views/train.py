@@ -193,17 +193,18 @@ class Train(View):
         def checkpoint() -> None:
             state.keep_model(run.trainer.model, run.code, data)
 
-        try:
-            await self.work(lambda progress: run.go(progress, checkpoint), "Training", draw)
-        except Stopped:
-            self.message.show(f"Stopped at step {len(run.trainer.history):,}. The best model so far is kept.")
-            raise
-        finally:
-            if began := bool(run.trainer.history):  # else the earlier model stays
-                self._shown = run.trainer.model
-                state.use_model(self._shown, run.code, data)
-            if state.is_present():
-                await self._draw_model(run.trainer if began else None)
+        with state.training():
+            try:
+                await self.work(lambda progress: run.go(progress, checkpoint), "Training", draw)
+            except Stopped:
+                self.message.show(f"Stopped at step {len(run.trainer.history):,}. The best model so far is kept.")
+                raise
+            finally:
+                if began := bool(run.trainer.history):  # else the earlier model stays
+                    self._shown = run.trainer.model
+                    state.use_model(self._shown, run.code, data)
+                if state.is_present():
+                    await self._draw_model(run.trainer if began else None)
         if not state.model_is_stale:
             await self.score()
 
