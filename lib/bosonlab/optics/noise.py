@@ -28,6 +28,5 @@ class Noise:
 
 def as_noise(noise: Noise | None) -> Noise:
     """Return `noise`, or no noise for None."""
-    if noise is not None and not isinstance(noise, Noise):
-        raise ValueError(f"noise must be a bosonlab.Noise or None, but got {noise!r}.")
+    _checks.optional("noise", noise, Noise)
     return noise or Noise()
