@@ -1,7 +1,6 @@
 """Serving the dashboard: on this computer only, unless asked otherwise."""
 
 import ipaddress
-import logging
 import os
 import re
 import secrets
@@ -15,11 +14,10 @@ from typing import Any
 import panel as pn
 from tornado.ioloop import PeriodicCallback
 from tornado.web import OutputTransform
-from tornado.websocket import WebSocketClosedError
 
 from bosonlab import _checks
 from bosonlab.tables.dataset import TableWarning
-from bosonlab_app import folders, jobs, limits, memory
+from bosonlab_app import folders, jobs, limits, memory, sockets
 from bosonlab_app.page import LOADER, Dashboard
 from bosonlab_app.parts import ASSETS
 from bosonlab_app.state import State
@@ -53,7 +51,6 @@ def serve(
         raise ValueError(f"address must be an IP address such as 127.0.0.1, but got {address!r}.") from error
     os.environ["MPLBACKEND"] = "agg"  # pictures are drawn off the main thread
     warnings.simplefilter("ignore", TableWarning)  # the page shows them, and the log needs no visitor's text
-    logging.getLogger("asyncio").addFilter(_is_news)
     sys.setswitchinterval(0.001)  # the event loop waits less for a job's Python code
     server = listen(
         lambda: _visit(upload_megabytes, shared=not local or bool(origins)),
@@ -83,6 +80,7 @@ def serve(
 
 def listen(page: Callable[[], Any], ports: list[int], **options: Any) -> Any:
     """Return a server of `page`, not yet started, on the first of `ports` that is free."""
+    sockets.repair()
     try:
         return pn.serve(
             {"/": page},
@@ -148,11 +146,6 @@ def page_for(state: State) -> Any:
     pn.state.on_session_destroyed(leave)
     pn.state.onload(_warm_up)
     return dashboard.page
-
-
-def _is_news(record: logging.LogRecord) -> bool:
-    """A tab that closes while it is being written to is no error."""
-    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
 
 
 def _warm_up() -> None:

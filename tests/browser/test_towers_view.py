@@ -17,6 +17,7 @@ def test_following_photons_to_bits_and_back(tab):
     tab.open("towers", {"towers.outcome": "5 10 15"}).sees("Modes 5, 10, 15 read as 11001")  # rank 505
     tab.sees("The distance from a random target")
     picture = tab.card("From photons to bits").locator(".bk-events")
+    picture.hover()  # waits until it is laid out
     box = picture.bounding_box()
     picture.click(position={"x": 0.875 * box["width"], "y": 0.42 * box["height"]})
     tab.sees("Modes 10, 15, 17 read as 11011")  # rank 795
