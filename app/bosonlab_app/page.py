@@ -96,6 +96,7 @@ class Dashboard:
         self.page = pmui.Page(
             title="bosonlab",
             site_url="",
+            template=ASSETS / "page.html",
             header=[
                 self._menu,
                 ListKeys(margin=0),

@@ -63,6 +63,28 @@ def test_a_dropped_connection_is_announced_and_costs_no_model(tab):
     assert bl.load(tab.download("Download model")).history
 
 
+# The second change lands just as the first is drawn. Both come as the server's do, with no echo.
+FLICKER = """async button => {
+    const model = [...Bokeh.documents[0].all_models].find(each => each.data?.label == "Train one now").data
+    const disable = disabled => model.setv({disabled}, {sync: false})
+    button.setAttribute = (...all) => {  // a slow machine, on which React pauses before its effects
+        for (const end = performance.now() + 10; performance.now() < end;);
+        Element.prototype.setAttribute.apply(button, all)
+    }
+    await new Promise(done => {
+        const drawn = new MutationObserver(() => done(drawn.disconnect(), disable(false)))
+        drawn.observe(button, {attributeFilter: ["disabled"]})
+        disable(true)
+    })
+    await new Promise(done => setTimeout(done, 500))
+    return button.disabled
+}"""
+
+
+def test_a_control_that_changes_twice_in_a_moment_keeps_the_second_value(tab):
+    assert tab.open().button("Train one now").evaluate(FLICKER) is False
+
+
 SLOW_THIRD_STEP = """import time, bosonlab as bl
 step = bl.Trainer.step
 bl.Trainer.step = lambda trainer: (time.sleep(8 * (len(trainer.history) == 2)), step(trainer))[1]"""
