@@ -32,6 +32,12 @@ def test_presets_and_the_papers_bounds(tab):
     tab.sees("GBS-I needs 643 samples")
     tab.view.get_by_role("slider").first.press("End")
     tab.sees("By the paper's bounds, GBS needs at least")
+    exact = [tab.card(title) for title in ("As the scale changes", "Race", "Guaranteed sizes", "GBS program")]
+    for card in exact:
+        expect(card).to_be_hidden()
+    tab.view.get_by_role("slider").first.press("Home")
+    for card in exact:
+        expect(card.locator("canvas, table").first).to_be_visible()
 
 
 def test_a_typed_problem_and_its_errors(tab):

@@ -30,7 +30,6 @@ GUARANTEE = (
     "Operations add the work on each sample."
 )
 WINES = "x1 to x5 are a wine's alcohol, magnesium, flavanoids, hue and proline, less their means."
-NEEDS_PROBLEM = "Nothing to show yet. The note at the top says why."
 
 
 class SampleSizes(View):
@@ -60,15 +59,11 @@ class SampleSizes(View):
 
     def build(self) -> Any:
         self.verdict, self.facts, self._drawn = Text(kind="info"), Facts(), dict[Figure, Any]()
-        self.growth = Figure(
-            "As the problem grows", "Solid lines are exact. Dashed: the paper's bounds at t = 1.", NEEDS_PROBLEM
-        )
-        self.tuned = Figure(
-            "As the scale changes", "Solid: one t for all. Dashed: each variable has its own.", NEEDS_PROBLEM
-        )
-        self.race = Figure("Race", f"The median of {RUNS} runs, and a band that holds 80% of them.", NEEDS_PROBLEM)
-        self.table = Table("Guaranteed sizes", empty=NEEDS_PROBLEM)
-        self.program = Figure("GBS program", "Squeezers feed the interferometer shown; α displaces.", NEEDS_PROBLEM)
+        self.growth = Figure("As the problem grows", "Solid lines are exact. Dashed: the paper's bounds at t = 1.")
+        self.tuned = Figure("As the scale changes", "Solid: one t for all. Dashed: each variable has its own.")
+        self.race = Figure("Race", f"The median of {RUNS} runs, and a band that holds 80% of them.")
+        self.table = Table("Guaranteed sizes")
+        self.program = Figure("GBS program", "Squeezers feed the interferometer shown; α displaces.")
         self.map = Figure("Where GBS wins")
         self._problem: tuple[Any, Any, str] = (None, None, "")
         self._race: tuple[Any, list[Convergence]] = (None, [])
@@ -172,12 +167,13 @@ class SampleSizes(View):
             others = {"gbs-i", "gbs-p"} - {problem.gbs_method}
             reasons = " ".join(f"No {name}: {why}." for name, why in advice.left_out.items() if name not in others)
             self.table.show(advice.table, f"{GUARANTEE} {reasons}")
+            self.table.visible = True
             scales = await self.work(lambda _: studies.sizes_by_scale(problem, **goal), "Trying scales")
             self._draw(self.tuned, plots.sample_sizes(scales, at))
             lines.append(f"advice = {call('problem.recommend', scale=scale, **goal)}")
             lines.append(f"scales = {call('bl.gaussian.sizes_by_scale', 'problem', **goal)}")
         if self._drawn.get(self.program) != (problem, scale):
-            self._drawn[self.program] = problem, scale
+            self._drawn[self.program], self.program.visible = (problem, scale), True
             self.program.show(plots.gbs_program(program))
         return lines
 
@@ -222,13 +218,14 @@ class SampleSizes(View):
         layers = [(layer.label, *(axis.label for axis in layer.dimensions())) for layer in figure]
         if self._drawn.get(card) != layers:
             card.show(None)
-        self._drawn[card] = layers
+        self._drawn[card], card.visible = layers, True
         card.stream(figure)
 
     def _clear(self, *cards: Any) -> None:
         self.facts.show({})
         for card in cards:
             card.show(None)
+            card.visible = False
             self._drawn.pop(card, None)
 
 
