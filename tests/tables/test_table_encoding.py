@@ -212,6 +212,42 @@ def test_full_width_forms_read_as_plain_ones():
     assert bl.read_table(wide.encode()).decode().equals(bl.read_table(plain.encode()).decode())
 
 
-def test_numbers_with_units_are_said_to_be_read_as_categories():
-    data = bl.read_table(pd.DataFrame({"trip": [f"{km % 20}.5 km" for km in range(100)]}))
-    assert data.notes == ("Column 'trip' is read as categories, not numbers: it holds '0.5 km'.",)
+TRIPS = [f"{7 * step % 40 - 5}.5" for step in range(60)]
+
+
+def with_unit(unit):
+    return [trip + unit for trip in TRIPS]
+
+
+@pytest.mark.parametrize("unit", [" km", "kg", "\xa0°C", " m²", " km/h", " µs", " years old"])
+@pytest.mark.parametrize("mark", ".,")
+def test_numbers_that_share_a_unit_read_as_the_bare_numbers(unit, mark):
+    data = column([*(cell.replace(".", mark) for cell in with_unit(unit)), "n/a"])
+    assert data.decode().equals(column([*TRIPS, ""]).decode())
+    assert data.notes == (f"Column 'a' is read as numbers, in {unit.strip()!r}.",)
+
+
+def test_a_saved_encoding_takes_its_own_unit_or_none_but_no_other():
+    data = column(with_unit(" m"))
+    encoding = Encoding.from_record(json.loads(json.dumps(data.encoding.to_record())))
+    for unit in ("m", " m", ""):
+        assert np.array_equal(column(with_unit(unit)[:3], encoding=encoding).bits, data.bits[:3])
+    with pytest.raises(ValueError, match=r"'-5\.5 km' in column 'a'"):
+        column(with_unit(" km"), encoding=encoding)
+
+
+def test_a_few_numbers_with_a_unit_are_categories_unless_given_bits():
+    assert column(["4G", "5G", "4G"]).decode()["a"].tolist() == ["4G", "5G", "4G"]
+    assert column(["1,000 km", "2,000 km"]).decode()["a"].tolist() == ["1,000 km", "2,000 km"]
+    assert column(["4G", "5G", "4G"], columns={"a": 2}).decode()["a"].tolist() == [4, 5, 4]
+    assert column(with_unit(" km"), columns={"a": "category"}).decode()["a"].tolist() == with_unit(" km")
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [([*with_unit(" km"), "300 m"], r"different units, such as \['km', 'm'\]"), ([*TRIPS, "3k"], "such as '3k'")],
+)
+def test_numbers_in_different_units_are_never_pooled(cells, cause):
+    with pytest.raises(ValueError, match=cause):
+        column(cells)
+    assert "is read as categories, not numbers" in column(with_unit(" km") * 3 + ["300 m"]).notes[0]

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ TEXT = np.dtypes.StringDType()
 EMPTY = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "."}  # among numbers or yes/no
 EMPTY |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 _ESCAPED = re.compile(f"^'(?={FORMULA})")
+_MEASURE = re.compile(r"([+−-]?[\d.,\s'’]*\d)(\D{1,13})")  # such as 5.1 km
 _DECORATION = str.maketrans("−", "-", "$€£¥% \xa0\u202f'’")
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 _NUMBER = {
@@ -47,6 +49,11 @@ def parse_number(text: str, mark: str) -> float:
     return np.nan
 
 
+def _number_and_unit(word: str) -> tuple[str, str]:
+    found = _MEASURE.fullmatch(word)
+    return (found[1], found[2].strip()) if found else (word, "")
+
+
 def number_text(number: float) -> str:
     """Return `number` as a person would type it: 3, not 3.0."""
     return "" if number != number else repr(number).removesuffix(".0")
@@ -73,7 +80,7 @@ class Table:
 
 @dataclass
 class Cells:
-    """Row r holds `values[codes[r]]`: floats or text. Every property has an entry for each of `values`."""
+    """Row r holds `values[codes[r]]`: floats or text. Lists and arrays follow the order of `values`."""
 
     name: str
     codes: np.ndarray
@@ -113,6 +120,24 @@ class Cells:
         lengths = np.strings.str_len(texts)
         lossy = (lengths > 15) | ((lengths > 1) & np.strings.startswith(texts, "0"))
         return bool(np.strings.isdigit(texts[lossy]).any())
+
+    @cached_property
+    def units(self) -> set[str]:
+        """The different units, if every filled cell is a number with a unit. A lone "3k" among bare numbers is not."""
+        units = set()
+        for word in compress(self.words, self.strays) if np.isnan(self.numbers).all() else ():
+            units.add(_number_and_unit(word)[1])
+            if "" in units:
+                return set()
+        return units
+
+    def without(self, unit: str) -> "Cells":
+        """Return the cells with `unit` taken off the numbers that bear it."""
+        if not unit:
+            return self
+        parts = map(_number_and_unit, self.words)
+        words = [number if found == unit else word for word, (number, found) in zip(self.words, parts, strict=True)]
+        return replace(self, values=np.array(words, TEXT))
 
     def _plain_numbers(self) -> np.ndarray | None:
         """Convert the whole column at once, if it holds nothing but bare numbers."""

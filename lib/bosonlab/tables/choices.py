@@ -18,6 +18,11 @@ _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|identifier|key|uuid))$|[a-z](Id|I
 
 def choose(cells: Cells, choice: int | str | None, bits: int | None) -> Column | str:
     """Return the code of a column, or the reason to leave it out. `choice` is the user's, for this column."""
+    if choice != "category" and len(cells.units) == 1 and (choice or len(set(cells.words) - EMPTY) > FEW):
+        bare = cells.without(unit := min(cells.units))
+        if not bare.strays.any() and (choice or not bare.are_labels):
+            code = choose(bare, choice, bits)
+            return code if isinstance(code, str) else replace(code, unit=unit)
     numeric = not cells.strays.any() and not np.isnan(cells.numbers).all()
     if isinstance(choice, int):
         if not numeric:
@@ -69,6 +74,8 @@ def _text_reason(cells: Cells, counts: Counter[str]) -> str | None:
         return f"it mixes numbers with text such as {cells.words[cells.strays.argmax()]!r:.60}"
     unique = len(counts) == rows > (2 if _ID_NAME.search(cells.name) else 7)
     if unique or len(counts) > min(max(FEW, rows / 2), MOST_CATEGORIES):
+        if len(cells.units) > 1:
+            return f"its numbers have different units, such as {sorted(cells.units)[:3]}"
         return f"{len(counts):,} different texts in {rows:,} cells look like identifiers, dates or free text"
     return None
 

@@ -16,17 +16,19 @@ class Column:
     """Level i of a column stands for `values[i]`, where None is the empty cell and comes last.
 
     In a column of kind "bins", `edges[i]` is the least number of level i + 1, and each value is its
-    bin's median. Neighbouring levels differ in one bit, so a wrong bit is often a small error.
+    bin's median. Neighbouring levels differ in one bit, so a wrong bit is often a small error. `unit` is
+    what followed each number in the table, such as "km".
     """
 
     name: str
     kind: str = "binary"
     values: tuple[Any, ...] = (0, 1)
     edges: tuple[float, ...] = ()
+    unit: str = ""
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.name, str) and isinstance(self.kind, str) and self._is_sound()):
-            raise ValueError(f"Column {self.name!r:.60} has a name, kind, values or edges that do not fit.")
+        if not (all(isinstance(text, str) for text in (self.name, self.kind, self.unit)) and self._is_sound()):
+            raise ValueError(f"Column {self.name!r:.60} has a name, kind, values, edges or unit that do not fit.")
 
     def _is_sound(self) -> bool:
         values, edges = self.filled, self.edges

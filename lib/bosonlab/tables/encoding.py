@@ -130,7 +130,8 @@ class Encoding:
         """Return the encoding as plain lists and dictionaries, ready for JSON."""
         return {
             "columns": [
-                {"name": c.name, "kind": c.kind, "values": list(c.values), "edges": list(c.edges)} for c in self.columns
+                {"name": c.name, "kind": c.kind, "values": list(c.values), "edges": list(c.edges), "unit": c.unit}
+                for c in self.columns
             ],
             "left_out": [list(column) for column in self.left_out],
             "image_shape": self.image_shape and list(self.image_shape),
@@ -142,7 +143,10 @@ class Encoding:
         try:
             count = len(record["columns"]) + len(record["left_out"])
             _checks.whole("The number of columns", count, 1, MOST_COLUMNS)
-            columns = [Column(c["name"], c["kind"], (*c["values"],), (*c["edges"],)) for c in record["columns"]]
+            columns = [
+                Column(c["name"], c["kind"], (*c["values"],), (*c["edges"],), c.get("unit", ""))
+                for c in record["columns"]
+            ]
             left_out = [
                 LeftOut(str(name), str(reason), _checks.whole("position", position, 0, count - 1))
                 for name, reason, position in record["left_out"]

@@ -18,7 +18,6 @@ from bosonlab.tables.files import Hints, load_table, transposed
 from bosonlab.tables.limits import Limits
 
 DROPPED = "dropped on request"
-_MEASURE = re.compile(r"[-+]?\d[\d.,]*\D{1,12}")  # such as 5.1 km
 _UNNAMED = re.compile(r"|Unnamed: \d+")
 
 
@@ -163,10 +162,13 @@ def _read_afresh(table: Table, choices: dict[str, int | str], bits: int | None, 
         if isinstance(column, str):
             left_out.append(LeftOut(name, column, position))
             continue
+        if column.unit:
+            cells = cells.without(column.unit)
+            table.notes.append(f"Column {name!r} is read as numbers, in {column.unit!r}.")
         width += column.width
         limits.require(bits=width, cells=width * len(cells.codes) // 4)
         mostly_numbers = 0 < cells.counts[cells.strays].sum() < cells.counts[~np.isnan(cells.numbers)].sum()
-        measured = len(column.values) > FEW and all(map(_MEASURE.fullmatch, map(str, column.filled)))
+        measured = len(column.values) > FEW and cells.units
         if column.kind == "category" and name not in choices and (mostly_numbers or measured):
             example = cells.words[cells.strays.argmax()]
             table.notes.append(f"Column {name!r} is read as categories, not numbers: it holds {example!r:.60}.")
@@ -220,7 +222,7 @@ def _read_with(table: Table, encoding: Encoding) -> Dataset:
     lost = np.zeros(len(table.columns[0][0]), bool)
     for position, column in zip(_positions(table, encoding), encoding.columns, strict=False):
         if column.width:
-            cells = table.cells(position, column.name)
+            cells = table.cells(position, column.name).without(column.unit)
             levels = levels_of(cells, column)
             if (levels < 0).any():
                 lost |= (levels < 0)[cells.codes]
