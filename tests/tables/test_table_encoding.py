@@ -250,4 +250,14 @@ def test_a_few_numbers_with_a_unit_are_categories_unless_given_bits():
 def test_numbers_in_different_units_are_never_pooled(cells, cause):
     with pytest.raises(ValueError, match=cause):
         column(cells)
-    assert "is read as categories, not numbers" in column(with_unit(" km") * 3 + ["300 m"]).notes[0]
+
+
+def test_repeated_numbers_in_different_units_are_said_to_be_read_as_categories():
+    data = column(with_unit(" km") * 3 + ["300 m"])
+    assert data.notes == ("Column 'a' is read as categories, not numbers: it holds '-5.5 km'.",)
+
+
+@pytest.mark.parametrize("gap", ["", "na", "NA"])
+def test_a_gap_is_not_one_of_the_different_numbers_with_a_unit(gap):
+    units = [column([*with_unit(" km")[:count], gap] * 3).encoding.columns[0].unit for count in (16, 17)]
+    assert units == ["", "km"]

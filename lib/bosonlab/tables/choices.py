@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -16,13 +17,19 @@ TRUTH = {"false": 0, "no": 0, "0": 0, "true": 1, "yes": 1, "1": 1}
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|identifier|key|uuid))$|[a-z](Id|ID)$")
 
 
-def choose(cells: Cells, choice: int | str | None, bits: int | None) -> Column | str:
-    """Return the code of a column, or the reason to leave it out. `choice` is the user's, for this column."""
-    if choice != "category" and len(cells.units) == 1 and (choice or len(set(cells.words) - EMPTY) > FEW):
+def split_unit(cells: Cells, choice: int | str | None) -> tuple[Cells, str]:
+    """Return the bare numbers and their unit, if the column is to be read so; else the cells as they are, and ""."""
+    if isinstance(choice, str) or len(cells.units) != 1:
+        return cells, ""
+    if choice or len(set(compress(cells.words, cells.strays))) > FEW:
         bare = cells.without(unit := min(cells.units))
         if not bare.strays.any() and (choice or not bare.are_labels):
-            code = choose(bare, choice, bits)
-            return code if isinstance(code, str) else replace(code, unit=unit)
+            return bare, unit
+    return cells, ""
+
+
+def choose(cells: Cells, choice: int | str | None, bits: int | None) -> Column | str:
+    """Return the code of a column, or the reason to leave it out. `choice` is the user's, for this column."""
     numeric = not cells.strays.any() and not np.isnan(cells.numbers).all()
     if isinstance(choice, int):
         if not numeric:

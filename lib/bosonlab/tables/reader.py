@@ -10,7 +10,7 @@ import numpy as np
 
 from bosonlab import _checks
 from bosonlab.tables.cells import Cells, Table
-from bosonlab.tables.choices import FEW, choose, levels_of, with_signs
+from bosonlab.tables.choices import FEW, choose, levels_of, split_unit, with_signs
 from bosonlab.tables.columns import MOST_BITS, Column
 from bosonlab.tables.dataset import Dataset, TableWarning
 from bosonlab.tables.encoding import Encoding, LeftOut, default_names
@@ -157,14 +157,14 @@ def _read_afresh(table: Table, choices: dict[str, int | str], bits: int | None, 
         raise ValueError(f"The table has no column {unknown[0]!r}. Its columns are {names!r:.300}.")
     columns, left_out, blocks, width, zeros = [], [], [], 0, False
     for position, name in enumerate(names):
-        cells = table.cells(position, name)
+        cells, unit = split_unit(table.cells(position, name), choices.get(name))
         column = DROPPED if choices.get(name) == DROPPED else choose(cells, choices.get(name), bits)
         if isinstance(column, str):
             left_out.append(LeftOut(name, column, position))
             continue
-        if column.unit:
-            cells = cells.without(column.unit)
-            table.notes.append(f"Column {name!r} is read as numbers, in {column.unit!r}.")
+        if unit:
+            column = replace(column, unit=unit)
+            table.notes.append(f"Column {name!r} is read as numbers, in {unit!r}.")
         width += column.width
         limits.require(bits=width, cells=width * len(cells.codes) // 4)
         mostly_numbers = 0 < cells.counts[cells.strays].sum() < cells.counts[~np.isnan(cells.numbers)].sum()
